@@ -1,0 +1,3 @@
+from agents.issues.api import comments, issues
+
+__all__ = ["comments", "issues"]

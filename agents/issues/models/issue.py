@@ -1,0 +1,173 @@
+from __future__ import annotations
+
+from typing import Any
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from companies.base.models import CompanyRecord
+from companies.org.actor import ActorType
+
+
+def link(to: str, label: Any = None, related_name: str = "+", **options: Any) -> Any:
+    """An optional reference, cleared when its target is deleted."""
+    return models.ForeignKey(
+        to,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name=related_name,
+        verbose_name=label,
+        **options,
+    )
+
+
+class Label(CompanyRecord):
+    name = models.CharField(_("name"), max_length=48)
+    color = models.CharField(_("colour"), max_length=7)
+
+    class Meta:
+        verbose_name = _("label")
+        verbose_name_plural = _("labels")
+        constraints = [models.UniqueConstraint(fields=["company", "name"], name="one_label_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Issue(CompanyRecord):
+    class Status(models.TextChoices):
+        BACKLOG = "backlog", _("Backlog")
+        TODO = "todo", _("To do")
+        IN_PROGRESS = "in_progress", _("In progress")
+        IN_REVIEW = "in_review", _("In review")
+        BLOCKED = "blocked", _("Blocked")
+        DONE = "done", _("Done")
+        CANCELLED = "cancelled", _("Cancelled")
+
+    class Priority(models.TextChoices):
+        CRITICAL = "critical", _("Critical")
+        HIGH = "high", _("High")
+        MEDIUM = "medium", _("Medium")
+        LOW = "low", _("Low")
+
+    class Eviction(models.TextChoices):
+        """Why the run that holds the issue has to end."""
+
+        HANDED_OFF = "handed_off"
+        REASSIGNED = "reassigned"
+        CANCELLED = "issue_cancelled"
+
+    CLOSED = (Status.DONE, Status.CANCELLED)
+    ACTIVE = (Status.TODO, Status.IN_PROGRESS, Status.IN_REVIEW, Status.BLOCKED)
+
+    number = models.PositiveIntegerField(editable=False)
+    identifier = models.CharField(_("ID"), max_length=30, unique=True, editable=False)
+    title = models.CharField(_("title"), max_length=500)
+    description = models.TextField(_("description"), blank=True)
+    status = models.CharField(_("status"), max_length=20, choices=Status, default=Status.BACKLOG)
+    priority = models.CharField(
+        _("priority"), max_length=10, choices=Priority, default=Priority.MEDIUM
+    )
+    rank = models.GeneratedField(
+        expression=models.Case(
+            models.When(priority="critical", then=0),
+            models.When(priority="high", then=1),
+            models.When(priority="medium", then=2),
+            default=3,
+        ),
+        output_field=models.SmallIntegerField(),
+        db_persist=True,
+    )
+    assignee_agent = link("staff.Agent", _("agent"), "issues", db_index=False)
+    assignee_user = link("org.User", _("person"), "issues")
+    project = link("planning.Project", _("project"), "issues")
+    goal = link("planning.Goal", _("goal"), "issues")
+    parent = link("self", _("part of"), "children")
+    blocked_by = models.ManyToManyField(
+        "self", symmetrical=False, blank=True, related_name="blocks", verbose_name=_("blocked by")
+    )
+    labels = models.ManyToManyField(
+        Label, blank=True, related_name="issues", verbose_name=_("labels")
+    )
+    due_at = models.DateTimeField(_("due"), null=True, blank=True)
+    billing_code = models.CharField(_("billing code"), max_length=200, blank=True)
+    request_depth = models.PositiveIntegerField(default=0)
+    execution_policy = models.JSONField(null=True, blank=True)
+    execution_state = models.JSONField(null=True, blank=True)
+    unblock_descriptor = models.JSONField(null=True, blank=True)
+
+    created_by_agent = link("staff.Agent")
+    created_by_user = link("org.User")
+    origin_kind = models.CharField(max_length=40, default="manual")
+    origin_id = models.CharField(max_length=200, blank=True)
+    idempotency_key = models.CharField(max_length=255, blank=True)
+    started_at = models.DateTimeField(_("started"), null=True, blank=True)
+    completed_at = models.DateTimeField(_("finished"), null=True, blank=True)
+    cancelled_at = models.DateTimeField(null=True, blank=True)
+    hidden_at = models.DateTimeField(null=True, blank=True)
+
+    # The lock: the one live run on this issue, and whether that run has checked it out.
+    execution_run = link("runs.Run")
+    checkout_run = link("runs.Run")
+    eviction = models.CharField(max_length=20, choices=Eviction, blank=True)
+    reopened_by_run_id = models.UUIDField(null=True, blank=True)
+    # Whether anything has happened that its agent has not been shown: what a timer looks for.
+    has_news = models.BooleanField(default=False)
+
+    # The loop breaker's counts. An issue that an agent made descends from the one it was on.
+    root = link("self")
+    chain_depth = models.PositiveIntegerField(default=0)
+    unattended_runs = models.PositiveIntegerField(default=0)
+    unattended_runs_below = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        verbose_name = _("task")
+        verbose_name_plural = _("tasks")
+        constraints = [
+            models.UniqueConstraint(
+                fields=["company", "idempotency_key"],
+                condition=~models.Q(idempotency_key=""),
+                name="one_issue_per_key",
+            ),
+            models.CheckConstraint(
+                condition=models.Q(assignee_agent=None) | models.Q(assignee_user=None),
+                name="one_assignee",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["company", "rank", "-number"]),
+            models.Index(fields=["company", "status", "hidden_at"]),
+            models.Index(fields=["company", "title"]),
+            models.Index(fields=["assignee_agent", "status"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.identifier} {self.title}"
+
+    @property
+    def is_closed(self) -> bool:
+        return self.status in self.CLOSED
+
+    def open_blockers(self) -> models.QuerySet[Issue]:
+        """Only done resolves a blocker: a cancelled one still stands in the way."""
+        return self.blocked_by.exclude(status=self.Status.DONE)
+
+
+class Comment(CompanyRecord):
+    issue = models.ForeignKey(Issue, models.CASCADE, related_name="comments", db_index=False)
+    body = models.TextField(_("comment"))
+    author_type = models.CharField(max_length=10, choices=ActorType)
+    author_name = models.CharField(max_length=300)
+    author_agent = link("staff.Agent")
+    author_user = link("org.User")
+    created_by_run = link("runs.Run")
+    deleted_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name = _("comment")
+        verbose_name_plural = _("comments")
+        indexes = [models.Index(fields=["issue", "created_at"])]
+
+    def __str__(self) -> str:
+        return self.body[:80]

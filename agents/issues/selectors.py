@@ -1,0 +1,59 @@
+from uuid import UUID
+
+from agents.issues.models import Issue
+from companies.base.models import ScopedQuerySet, as_uuid
+from companies.org.actor import Actor
+from companies.planning.models import Goal
+
+MAX_CHAIN = 50
+BY_PRIORITY = ("rank", "-number")
+
+
+def issue_get(actor: Actor, reference: str) -> Issue:
+    """By id, or by identifier in any letter case."""
+    issues = Issue.objects.visible_to(actor)
+    if issue_id := as_uuid(reference):
+        return issues.need(pk=issue_id)
+    return issues.need(identifier=reference.upper())
+
+
+def listed(company_id: UUID) -> ScopedQuerySet[Issue]:
+    return Issue.objects.filter(company_id=company_id, hidden_at=None)
+
+
+def ancestors(issue: Issue) -> list[Issue]:
+    """Nearest first."""
+    chain: list[Issue] = []
+    while issue.parent and len(chain) < MAX_CHAIN:
+        issue = issue.parent
+        chain.append(issue)
+    return chain
+
+
+def goal_of(issue: Issue) -> Goal | None:
+    """The issue's own goal, or else its project's first."""
+    if issue.goal or not issue.project_id:
+        return issue.goal
+    return Goal.objects.filter(projects=issue.project_id).order_by("created_at").first()
+
+
+def goal_chain(issue: Issue | None, company_id: UUID) -> list[Goal]:
+    """Why the work matters, from its own goal up; failing that, the company's first goal."""
+    company_goals = Goal.objects.filter(
+        company_id=company_id, level=Goal.Level.COMPANY, status=Goal.Status.ACTIVE
+    )
+    goal = (goal_of(issue) if issue else None) or company_goals.order_by("created_at").first()
+    chain: list[Goal] = []
+    while goal and len(chain) < MAX_CHAIN:
+        chain.append(goal)
+        goal = goal.parent
+    return chain
+
+
+def is_waiting(issue: Issue) -> bool:
+    """Whether something already under way will wake the issue's agent or reach a person."""
+    return (
+        issue.wakes.filter(state="pending").exists()
+        or issue.children.filter(status__in=Issue.ACTIVE).exists()
+        or issue.open_blockers().exists()
+    )

@@ -1,0 +1,74 @@
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.issues.mentions import mentioned_agents
+from agents.issues.models import Comment, Issue
+from agents.issues.services import rules
+from agents.issues.services.waking import note_attention, wake_about, wake_assignee
+from agents.wakes.models import Reason
+from companies.activity import audit
+from companies.base.errors import Forbidden, Invalid
+from companies.base.writes import editing
+from companies.org.actor import Actor, Can
+
+
+def comment_add(*, actor: Actor, issue: Issue, body: str, reopen: bool = False) -> Comment:
+    """A person's comment on an agent's closed issue reopens it."""
+    rules.require_run(actor)
+    with editing(actor, Can.WORK, issue) as issue:
+        reason = ""
+        if issue.is_closed and (reopen or (actor.is_user and issue.assignee_agent_id)):
+            reason = Reason.REOPENED
+            was = issue.status
+            stamps = rules.status_stamps(issue, Issue.Status.TODO)
+            issue.change(**stamps, reopened_by_run_id=actor.run_id)
+            audit.record_change(
+                actor, "issue.updated", issue, {"status": was}, identifier=issue.identifier
+            )
+        else:
+            issue.change(updated_at=timezone.now())
+        return comment_store(actor, issue, body, reason)
+
+
+def comment_store(actor: Actor, issue: Issue, body: str, reason: str = "") -> Comment:
+    """Add a comment inside a change to its issue. `reason` is that change's reason to wake."""
+    if not body.strip():
+        raise Invalid(_("The comment is empty. Write something."), field="body")
+    comment = Comment.objects.create(
+        company_id=issue.company_id,
+        issue=issue,
+        body=body,
+        author_type=actor.type,
+        author_name=actor.name[:300],
+        author_agent_id=actor.agent_id,
+        author_user_id=actor.user_id,
+        created_by_run_id=actor.run_id,
+    )
+    audit.record(
+        actor,
+        "issue.comment_added",
+        issue,
+        identifier=issue.identifier,
+        comment_id=comment.pk,
+        body_snippet=body[:120],
+    )
+    note_attention(actor, issue)
+
+    context = {"wakeCommentId": comment.pk}
+    if reason or actor.agent_id != issue.assignee_agent_id:
+        wake_assignee(actor, issue, reason or Reason.COMMENTED, **context)
+    for agent in mentioned_agents(issue.company_id, body):
+        if agent.pk != issue.assignee_agent_id or issue.status not in Issue.ACTIVE:
+            wake_about(actor, issue, agent, Reason.MENTIONED, **context)
+    return comment
+
+
+def comment_delete(*, actor: Actor, comment: Comment) -> Comment:
+    with editing(actor, Can.WORK, comment) as comment:
+        is_author = actor.id == str(comment.author_agent_id or comment.author_user_id)
+        if not (is_author or actor.can(Can.MANAGE, comment.company_id)):
+            raise Forbidden(_("Only its author or a manager may delete a comment."))
+        if comment.deleted_at is None:
+            comment.change(body="", deleted_at=timezone.now())
+            audit.record(actor, "issue.comment_deleted", comment.issue, comment_id=comment.pk)
+    return comment

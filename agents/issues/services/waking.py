@@ -1,0 +1,98 @@
+"""Who hears of a change to an issue. Call these inside the change's transaction."""
+
+from typing import Any
+
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from agents.issues.models import Issue
+from agents.staff.models import Agent
+from agents.wakes.models import Reason, Source
+from agents.wakes.services import wake_request
+from companies.activity import tasks
+from companies.notices.models import Alert
+from companies.notices.services import alert_raise, alerts_close
+from companies.org.actor import Actor
+
+
+def is_on(actor: Actor, issue: Issue) -> bool:
+    """Whether the actor is a run that is working on this issue, or has just reopened it."""
+    return actor.run_id is not None and (
+        actor.run_issue_id == issue.pk
+        or actor.run_id in (issue.execution_run_id, issue.reopened_by_run_id)
+    )
+
+
+def wake_assignee(actor: Actor, issue: Issue, reason: str, **context: Any) -> None:
+    """An agent is not woken by its own write to the issue that it is on."""
+    agent = issue.assignee_agent
+    if agent is None or issue.status not in Issue.ACTIVE:
+        return
+    if actor.agent_id == agent.pk and is_on(actor, issue):
+        return
+    if not issue.has_news:
+        issue.has_news = True
+        issue.save(update_fields=["has_news"])
+    source = Source.ASSIGNMENT if reason == Reason.ASSIGNED else Source.AUTOMATION
+    wake_request(
+        actor=actor,
+        agent=agent,
+        source=source,
+        reason=reason,
+        context=context,
+        issue=issue,
+        for_assignee=True,
+    )
+
+
+def wake_about(actor: Actor, issue: Issue, agent: Agent, reason: str, **context: Any) -> None:
+    """Wake an agent about an issue, whoever's it is."""
+    if actor.agent_id != agent.pk:
+        wake_request(
+            actor=actor,
+            agent=agent,
+            source=Source.AUTOMATION,
+            reason=reason,
+            context=context,
+            issue=issue,
+        )
+
+
+def announce_closing(actor: Actor, issue: Issue) -> None:
+    """Tell whoever waited for this issue."""
+    for waiting in issue.blocks.filter(status__in=Issue.ACTIVE).select_related("assignee_agent"):
+        if issue.status == Issue.Status.CANCELLED:
+            _announce_cancelled_blocker(actor, waiting, issue)
+        elif not waiting.open_blockers().exists():
+            wake_assignee(actor, waiting, Reason.BLOCKERS_RESOLVED, resolvedBlockerIssueId=issue.pk)
+    parent = issue.parent
+    if parent and not parent.children.exclude(status__in=Issue.CLOSED).exists():
+        wake_assignee(actor, parent, Reason.CHILDREN_COMPLETED, completedChildIssueId=issue.pk)
+
+
+def _announce_cancelled_blocker(actor: Actor, waiting: Issue, blocker: Issue) -> None:
+    agent = waiting.assignee_agent
+    if agent and agent.on_duty and Source.AUTOMATION in agent.policy.wakes_on:
+        wake_assignee(actor, waiting, Reason.BLOCKER_CANCELLED, cancelledBlockerIssueId=blocker.pk)
+    else:
+        alert_raise(
+            company_id=waiting.company_id,
+            kind=Alert.Kind.BLOCKER_CANCELLED,
+            subject=waiting.pk,
+            message=_("%(task)s waits for %(blocker)s, which was cancelled. Remove that blocker.")
+            % {"task": waiting.identifier, "blocker": blocker.identifier},
+            issue=waiting,
+        )
+
+
+def note_attention(actor: Actor, issue: Issue) -> None:
+    """A person's input answers the issue's alerts and sets the loop breaker back to zero."""
+    if not actor.is_user:
+        return
+    root_id = issue.root_id or issue.pk
+    alerts_close(issue.company_id, Q(issue=issue) | Q(kind=Alert.Kind.LOOP, subject=str(root_id)))
+    if issue.unattended_runs or issue.unattended_runs_below or issue.root_id:
+        issue.unattended_runs = issue.unattended_runs_below = issue.chain_depth = 0
+        issue.save(update_fields=["unattended_runs", "chain_depth"])
+        Issue.objects.filter(pk=root_id).update(unattended_runs_below=0)
+        tasks.attend_company(issue.company_id)

@@ -1,0 +1,3 @@
+from agents.staff.api import agents, keys
+
+__all__ = ["agents", "keys"]

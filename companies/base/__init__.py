@@ -1,0 +1,1 @@
+"""What every app builds on: errors, model bases, transactions, the API router, the admin base."""

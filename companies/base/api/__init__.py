@@ -1,0 +1,1 @@
+"""The API's plumbing: routes, request bodies, reply shapes and errors."""

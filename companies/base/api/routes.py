@@ -1,0 +1,173 @@
+"""Routes as plain functions, served as DRF views.
+
+    @api.patch("goals/<goal>", body=GoalBody, needs=Can.PLAN)
+    def update_goal(actor: Actor, goal: Goal, body: Json) -> Json: ...
+
+A request passes, in this order: the token; the rows its path names, found by their `@locator`
+among what the actor may see; the permission, in those rows' company; the query string and body.
+The function takes whichever of `actor`, `body`, `query`, `request` and those rows it names.
+"""
+
+import inspect
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partialmethod
+from typing import Any, TypeVar
+from uuid import UUID
+
+from django.http.response import HttpResponseBase
+from django.urls import URLPattern, URLResolver, include, path
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.parsers import BaseParser
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from companies.activity import audit
+from companies.base.api.bodies import Body, Query
+from companies.base.api.wire import Json, JsonParser, check_storable
+from companies.base.errors import DomainError, Unauthenticated
+from companies.org.actor import Actor, Can
+from companies.org.models import Company
+from companies.vault.concealment import conceal
+
+F = TypeVar("F", bound=Callable[..., Any])
+Locator = Callable[[Actor, str, Json], Any]
+
+LOCATORS: dict[str, Locator] = {}
+
+
+def locator(name: str) -> Callable[[F], F]:
+    """Register what finds `<name>` in a path, given the actor, the text and the query string."""
+
+    def register(find: F) -> F:
+        LOCATORS[name] = find
+        return find
+
+    return register
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    handler: Callable[..., Any]
+    body: type[Body] = Body
+    query: type[Query] = Query
+    needs: Can = Can.VIEW
+    status: int = 200
+    public: bool = False
+    parser: type[BaseParser] = JsonParser
+    # The body's fields that carry secrets. All others have known secret values removed.
+    raw: Sequence[str] = ()
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        return list(inspect.signature(self.handler).parameters)
+
+    @cached_property
+    def placeholders(self) -> list[str]:
+        return re.findall(r"<(\w+)>", self.path)
+
+    def call(
+        self,
+        actor: Actor,
+        names: dict[str, str],
+        query: Json,
+        read_body: Callable[[], Any],
+        request: Request | None = None,
+    ) -> Any:
+        try:
+            check_storable(names | query, [])
+            rows, company_id = self._locate(actor, names, query)
+            if not self.public:
+                actor.require(self.needs, company_id)
+            given = rows | {"actor": actor, "request": request, "query": self.query.parse(query)}
+            if self.method not in ("GET", "DELETE") and issubclass(self.parser, JsonParser):
+                body = self.body.parse(read_body(), partial=self.method == "PATCH")
+                raw = {name: body.pop(name) for name in self.raw if name in body}
+                given["body"] = conceal(company_id, body) | raw
+            return self.handler(**{name: given[name] for name in self.parameters})
+        except DomainError as error:
+            if actor.is_agent and (error.status == 403 or self.method != "GET"):
+                audit.record_refusal(actor, f"{self.method} /api/{self.path}", names, error)
+            raise
+
+    def _locate(self, actor: Actor, names: dict[str, str], query: Json) -> tuple[Json, UUID | None]:
+        rows: Json = dict(names)
+        company_id = None
+        for name in self.placeholders:
+            if name in LOCATORS:
+                row = rows[name] = LOCATORS[name](actor, names[name], query)
+                if company_id is None:
+                    company_id = row.pk if isinstance(row, Company) else row.company_id
+        return rows, company_id
+
+
+class _AlwaysJson(DefaultContentNegotiation):
+    def select_renderer(
+        self, request: Request, renderers: Any, format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        return renderers[0], renderers[0].media_type
+
+
+class Endpoint(APIView):
+    """All the routes of one path."""
+
+    routes: dict[str, Route]
+    content_negotiation_class = _AlwaysJson
+
+    @cached_property
+    def route(self) -> Route | None:
+        return self.routes.get(self.request.method or "")
+
+    def get_parsers(self) -> list[BaseParser]:
+        return [self.route.parser()] if self.route else []
+
+    def perform_authentication(self, request: Request) -> None:
+        if not (self.route and self.route.public) and request.user is None:
+            raise Unauthenticated("Send a token as `Authorization: Bearer TOKEN`.")
+
+    def serve(self, request: Request, **names: str) -> HttpResponseBase:
+        route = self.routes[request.method or ""]
+        actor: Any = Actor.nobody() if route.public else request.user
+        result = route.call(actor, names, request.GET.dict(), lambda: request.data, request)
+        return result if isinstance(result, HttpResponseBase) else Response(result, route.status)
+
+
+class Router:
+    def __init__(self) -> None:
+        self.routes: dict[str, dict[str, Route]] = defaultdict(dict)
+
+    def add(self, method: str, *paths: str, **options: Any) -> Callable[[F], F]:
+        def register(handler: F) -> F:
+            for each in paths:
+                self.routes[each][method] = Route(method, each, handler, **options)
+            return handler
+
+        return register
+
+    get = partialmethod(add, "GET")
+    post = partialmethod(add, "POST")
+    put = partialmethod(add, "PUT")
+    patch = partialmethod(add, "PATCH")
+    delete = partialmethod(add, "DELETE")
+
+    def urls(self) -> Sequence[URLPattern | URLResolver]:
+        """Grouped by first segment, so that a request is tried against few patterns."""
+        groups: dict[str, list[URLPattern]] = defaultdict(list)
+        for each in sorted(self.routes, key=lambda text: text.replace("<", "~")):
+            routes = self.routes[each]
+            methods = {method.lower(): Endpoint.serve for method in routes}
+            view: Any = type(
+                "Endpoint", (Endpoint,), {"routes": routes, "http_method_names": methods, **methods}
+            )
+            head, slash, rest = each.partition("/")
+            groups[head + slash].append(path(rest, view.as_view()))
+        return [path(head, include(patterns)) for head, patterns in groups.items()]
+
+
+api = Router()

@@ -1,0 +1,50 @@
+"""Refusals that a caller can act on. The API and the admin both show their text as it is."""
+
+from typing import Any
+
+
+class DomainError(Exception):
+    status = 422
+    code = "unprocessable"
+
+    def __init__(
+        self, message: str, *, field: str = "", code: str = "", details: Any = None
+    ) -> None:
+        super().__init__(message)
+        self.field = field
+        self.code = code or self.code
+        self.details = details
+
+
+class Invalid(DomainError):
+    status = 400
+    code = "invalid"
+
+
+class Unauthenticated(DomainError):
+    status = 401
+    code = "unauthenticated"
+
+
+class Forbidden(DomainError):
+    status = 403
+    code = "forbidden"
+
+
+class Missing(DomainError):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(DomainError):
+    status = 409
+    code = "conflict"
+
+
+class TooLarge(DomainError):
+    status = 413
+    code = "too_large"
+
+
+class AgainstRule(DomainError):
+    """Well formed, but not something the company's rules allow."""

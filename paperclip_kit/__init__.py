@@ -1,0 +1,1 @@
+"""Code that runs inside an agent's process. It never imports Django."""

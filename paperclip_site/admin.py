@@ -1,0 +1,6 @@
+from django.contrib import admin
+from django.contrib.auth.models import Group
+from django_q import models as q
+
+# django-q2's pages can schedule any Python function. Roles, not groups, grant permissions here.
+admin.site.unregister([Group, q.Schedule, q.Success, q.Failure, q.OrmQ])

@@ -1,0 +1,96 @@
+"""A small company whose agents are scripted, so that it works with no model and no key."""
+
+from agents.issues.services.creating import issue_create
+from agents.staff.models import Agent, RuntimeProfile
+from agents.staff.services.agents import agent_create
+from agents.staff.services.profiles import profile_create
+from companies.base.writes import writing
+from companies.org.credentials import actor_of
+from companies.org.models import Company, User
+from companies.org.services import company_create
+from companies.planning.services import goal_create, project_create
+
+NAME = "Larkspur Tea (demo)"
+PROFILE = "Scripted demo (no model)"
+STAFF = [
+    ("Ada", "ceo", "Managing director", None),
+    ("Bruno", "cmo", "Head of marketing", "Ada"),
+    ("Chen", "general", "Copywriter", "Bruno"),
+    ("Dalia", "researcher", "Customer researcher", "Bruno"),
+    ("Emil", "engineer", "Shop developer", "Ada"),
+]
+LAUNCH = """The spring blends go on sale on 1 March. We need:
+
+- A product page for Meadow Green, in our usual plain voice
+- An email that tells subscribers about the new blends
+- A summary of what customers said about last spring's box
+"""
+RETURNS = (
+    "You may return any unopened tin within thirty days. If a tea arrives stale or a tin arrives "
+    "dented, write to us with a photograph and we will send another one at our own cost, wherever "
+    "you live, without asking you to post the first one back. Refunds take five days."
+)
+
+
+def ensure(owner: User) -> Company:
+    """The owner's demo company, made if they have none."""
+    with writing(None):
+        return Company.objects.visible_to(actor_of(owner)).filter(name=NAME).first() or _make(owner)
+
+
+def _make(owner: User) -> Company:
+    company = company_create(
+        actor=actor_of(owner),
+        name=NAME,
+        description="A mail-order tea shop. Its agents follow a script and use no model.",
+    )
+    actor = actor_of(owner)
+    profile = RuntimeProfile.objects.filter(adapter_type="scripted").first() or profile_create(
+        actor=actor, name=PROFILE, adapter_type="scripted"
+    )
+    staff: dict[str, Agent] = {}
+    for name, role, title, manager in STAFF:
+        staff[name] = agent_create(
+            actor=actor,
+            company_id=company.pk,
+            name=name,
+            role=role,
+            title=f"{title} (scripted)",
+            reports_to_id=staff[manager].pk if manager else None,
+            profile_id=profile.pk,
+        )
+    goal = goal_create(
+        actor=actor,
+        company_id=company.pk,
+        title="Reach 1,000 subscribers this year",
+        level="company",
+        status="active",
+    )
+    project = project_create(
+        actor=actor,
+        company_id=company.pk,
+        name="Spring launch",
+        status="in_progress",
+        goal_ids=[goal.pk],
+        lead_agent_id=staff["Bruno"].pk,
+    )
+    for title, description, assignee, status in [
+        ("Prepare the spring launch", LAUNCH, "Bruno", "todo"),
+        ("Check that the returns page is easy to read", RETURNS, "Emil", "todo"),
+        (
+            "Write a welcome card for new subscribers",
+            "Fifty words, warm and plain.",
+            "Chen",
+            "backlog",
+        ),
+    ]:
+        issue_create(
+            actor=actor,
+            company_id=company.pk,
+            title=title,
+            description=description,
+            status=status,
+            project_id=project.pk,
+            assignee_agent_id=staff[assignee].pk,
+        )
+    return company

@@ -1,0 +1,114 @@
+"""Runs Paperclip's processes in the foreground, and restarts any that dies.
+
+They are forked from one process that has already loaded the code, so they start at once and share
+its memory. Each leads a process group, which goes down as a whole when the launcher does.
+"""
+
+import gc
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django.db import connections
+
+log = logging.getLogger(__name__)
+
+RESTART_PAUSE_SECONDS = 0.5
+_SIGNALS = {signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+
+
+@dataclass
+class Service:
+    name: str
+    run: Callable[[], object]
+    # At shutdown, lower turns go first. A service with patience gets SIGTERM and that long.
+    stop_turn: int
+    patience: float = 0
+    pid: int | None = None
+    started_at: float = 0
+
+
+class Launcher:
+    def __init__(self, services: list[Service]) -> None:
+        self._services = services
+        self._stop_requests = 0
+        self._lifeline, self._lifeline_end = os.pipe()
+
+    def run(self, on_started: Callable[[], object]) -> None:
+        connections.close_all()
+        gc.collect()
+        gc.freeze()  # or each child's collector would touch, and so copy, every shared page
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+        for service in self._services:
+            self._start(service)
+        on_started()
+        while not self._stop_requests:
+            self._hear(signal.sigwait(_SIGNALS))
+            for service in self._services:
+                if service.pid is None and not self._stop_requests:
+                    log.warning("The %s process ended, and is restarted.", service.name)
+                    time.sleep(
+                        max(service.started_at + RESTART_PAUSE_SECONDS - time.monotonic(), 0)
+                    )
+                    self._start(service)
+        self._shut_down()
+
+    def _start(self, service: Service) -> None:
+        service.started_at = time.monotonic()
+        if pid := os.fork():
+            service.pid = pid
+            with suppress(OSError):
+                os.setpgid(pid, pid)
+            return
+        try:
+            os.setpgid(0, 0)
+            os.close(self._lifeline_end)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+            threading.Thread(target=self._die_with_launcher, daemon=True).start()
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+            service.run()
+        except Exception:
+            log.exception("The %s process failed.", service.name)
+        finally:
+            os._exit(0)
+
+    def _die_with_launcher(self) -> None:
+        os.read(self._lifeline, 1)
+        os.killpg(0, signal.SIGKILL)
+
+    def _hear(self, number: int) -> None:
+        self._stop_requests += number != signal.SIGCHLD
+        with suppress(ChildProcessError):
+            while pid := os.waitpid(-1, os.WNOHANG)[0]:
+                for service in self._services:
+                    if service.pid == pid:
+                        service.pid = None
+                        _signal_group(pid, signal.SIGKILL)
+
+    def _shut_down(self) -> None:
+        """A second Ctrl-C skips the waiting. Agents then live on, and are adopted next time."""
+        for turn in sorted({service.stop_turn for service in self._services}):
+            stopping = [service for service in self._services if service.stop_turn == turn]
+            deadline = time.monotonic() + max(service.patience for service in stopping)
+            for service in stopping:
+                _signal_group(service.pid, signal.SIGTERM if service.patience else signal.SIGKILL)
+            while any(service.pid for service in stopping):
+                if time.monotonic() > deadline or self._stop_requests > 1:
+                    for service in stopping:
+                        _signal_group(service.pid, signal.SIGKILL)
+                time.sleep(0.02)
+                while signal.sigpending() & _SIGNALS:
+                    self._hear(signal.sigwait(_SIGNALS))
+
+
+def _signal_group(pid: int | None, number: int) -> None:
+    if pid:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(pid, number)

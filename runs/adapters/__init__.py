@@ -1,0 +1,1 @@
+"""An adapter only translates: settings into a command, and output into a report."""

@@ -1,0 +1,26 @@
+from django.utils.translation import gettext_lazy as _
+
+from companies.base.api.bodies import NULLABLE, Items, Text
+from runs.adapters.base import Adapter, Command, ProgramConfig, RunRequest
+from runs.adapters.reports import ReportReader
+
+
+class ProcessConfig(ProgramConfig):
+    args = Items(Text(allow_blank=True), label=_("Arguments"), **NULLABLE)
+
+
+class ProcessAdapter(Adapter):
+    """Any program. It gets the prompt on standard input, and exit code 0 means success."""
+
+    type = "process"
+    label = "Any command"
+    config = ProcessConfig
+    reader = ReportReader
+
+    def command(self, request: RunRequest) -> Command:
+        config = request.config
+        return Command(
+            [config.get("command", ""), *config.get("args", []), *config.get("extra_args", [])],
+            stdin=request.prompt,
+            env={"PAPERCLIP_SESSION_ID": request.session_id} if request.session_id else {},
+        )

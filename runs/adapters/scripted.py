@@ -1,0 +1,13 @@
+from runs.adapters.base import Adapter, Command, RunRequest
+from runs.adapters.reports import ReportReader, kit_program
+
+
+class ScriptedAdapter(Adapter):
+    """The demo's agents: a real process that works through the API, with no model."""
+
+    type = "scripted"
+    label = "Scripted demo (no model)"
+    reader = ReportReader
+
+    def command(self, request: RunRequest) -> Command:
+        return Command(kit_program("scripted"), env={"PAPERCLIP_SESSION_ID": request.session_id})

@@ -1,0 +1,3 @@
+from runs.api import runs, waking
+
+__all__ = ["runs", "waking"]

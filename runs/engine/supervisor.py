@@ -1,0 +1,151 @@
+"""One per host: follows every live run there, including those that an earlier one left."""
+
+import logging
+import os
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from uuid import UUID
+
+from django.conf import settings
+from django.db import close_old_connections
+from django.utils import timezone
+
+from agents.budgets.gate import exhausted_runs
+from companies.activity import doorbell
+from companies.base.models import as_uuid
+from companies.base.writes import writing
+from runs.engine import processes
+from runs.engine.follower import Follower
+from runs.engine.processes import ProcessTable
+from runs.engine.queueing import reason_to_stand_down
+from runs.engine.spool import Spool
+from runs.engine.spool_watch import SpoolWatch, spooled_runs
+from runs.models import Host, Run, Stop
+
+log = logging.getLogger(__name__)
+
+LOOK_SECONDS = 5
+MEMORY_SECONDS = 1
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self.followers: dict[str, Follower] = {}
+        self.is_shutting_down = False
+        self._bell = doorbell.Listener(doorbell.RUNS)
+        self._watch = SpoolWatch()
+        self._look_due = self._housekeeping_due = self._memory_due = 0.0
+
+    def run(self) -> None:
+        """Until SIGTERM, and then until the agents have stopped."""
+        signal.signal(signal.SIGTERM, self._shut_down)
+        while True:
+            self.turn()
+            if self.is_shutting_down and not self.followers and self._look_due:
+                return
+
+    def _shut_down(self, *_: object) -> None:
+        self.is_shutting_down, self._look_due = True, 0
+
+    def turn(self, longest_wait: float = LOOK_SECONDS) -> None:
+        now = time.monotonic()
+        due = min([self._look_due, *(follower.due for follower in self.followers.values())])
+        wait = min(due - now, longest_wait, self._watch.longest_wait)
+        is_rung = self._bell.wait(wait, *self._watch.descriptors)
+        for name in self._watch.changed() & self.followers.keys():
+            self.followers[name].nudge()
+
+        now = time.monotonic()
+        if is_rung or now >= self._look_due:
+            with self._surviving("look at the live runs"):
+                self._look_due = now + LOOK_SECONDS
+                self._look()
+        if now >= self._housekeeping_due:
+            self._housekeeping_due = now + LOOK_SECONDS
+            with self._surviving("tidy up"):
+                self._keep_house()
+        self._step_followers(now)
+
+    def _step_followers(self, now: float) -> None:
+        table = ProcessTable()
+        checks_memory = now >= self._memory_due
+        if checks_memory:
+            self._memory_due = now + MEMORY_SECONDS
+        for name, follower in list(self.followers.items()):
+            is_sound = False
+            with self._surviving(f"follow run {name}"):
+                if checks_memory:
+                    follower.check_memory(table)
+                if follower.due <= now:
+                    follower.step(table)
+                is_sound = True
+            # A follower that failed is dropped, and the next look adopts its run afresh.
+            if follower.has_ended or not is_sound:
+                del self.followers[name]
+
+    @contextmanager
+    def _surviving(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            log.exception("The supervisor could not %s, and will try again.", what)
+            close_old_connections()
+            self._look_due = min(self._look_due, time.monotonic() + 1)
+
+    def _look(self) -> None:
+        """Adopt new runs, and stop those whose agent, company, task or budget says so."""
+        live = Run.objects.filter(status=Run.Status.RUNNING, host=settings.HOST_NAME)
+        rows = {
+            str(run_id): rest
+            for run_id, *rest in live.values_list(
+                "pk",
+                "stop_reason",
+                "issue__eviction",
+                "agent__status",
+                "agent__pause_reason",
+                "company__status",
+            )
+        }
+        for name in self.followers.keys() - rows.keys():
+            del self.followers[name]
+        if unfollowed := rows.keys() - self.followers.keys():
+            for run in live.filter(pk__in=unfollowed):
+                with self._surviving(f"adopt run {run.pk}"):
+                    self.followers[str(run.pk)] = Follower(run)
+
+        over_budget = exhausted_runs([UUID(name) for name in self.followers])
+        for name, follower in self.followers.items():
+            asked, eviction, *standing = rows[name]
+            if asked and asked != follower.run.stop_reason:
+                follower.stop(Stop(asked))
+            if message := over_budget.get(follower.run.pk):
+                follower.stop(Stop.BUDGET, message)
+            elif reason := reason_to_stand_down(*standing):
+                follower.stop(reason)
+            elif self.is_shutting_down:
+                follower.stop(Stop.SHUTDOWN)
+            elif eviction:
+                follower.stop(Stop(eviction))
+
+    def _keep_house(self) -> None:
+        with writing(None):
+            seen = {"updated_at": timezone.now()}
+            Host.objects.update_or_create(name=settings.HOST_NAME, defaults=seen)
+        for name in spooled_runs() - self.followers.keys():
+            run_id = as_uuid(name)
+            if run_id and not Run.objects.filter(pk=run_id, status__in=Run.LIVE).exists():
+                _clear_away(Spool(run_id))
+
+
+def _clear_away(spool: Spool) -> None:
+    """End what is left of a run that is over or deleted."""
+    state = spool.state()
+    if alive := ProcessTable().of_run(spool.run_id, state):
+        processes.send(alive, signal.SIGKILL)
+        return
+    if state.is_held and state.wrapper:
+        with suppress(ProcessLookupError):
+            os.kill(state.wrapper, signal.SIGKILL)
+    spool.remove()

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Sum
@@ -19,7 +20,7 @@ def usage_book(*, agent: Agent, issue: Issue | None, run_id: UUID, usage: Usage)
     with writing(agent.company_id):
         rows = CostEvent.objects.filter(run_id=run_id, is_metered=True, model=usage.model)
         booked = rows.aggregate(**{f"all_{n}": Sum(n, default=0) for n in (*TOKEN_KINDS, "micros")})
-        tokens = {
+        tokens: dict[str, Any] = {
             kind: max(getattr(usage, kind) - booked[f"all_{kind}"], 0) for kind in TOKEN_KINDS
         }
         micros: int | None
@@ -33,8 +34,8 @@ def usage_book(*, agent: Agent, issue: Issue | None, run_id: UUID, usage: Usage)
                 company_id=agent.company_id,
                 agent=agent,
                 issue=issue,
-                project_id=issue and issue.project_id,
-                goal_id=issue and issue.goal_id,
+                project_id=issue.project_id if issue else None,
+                goal_id=issue.goal_id if issue else None,
                 billing_code=issue.billing_code if issue else "",
                 run_id=run_id,
                 provider=usage.provider,

@@ -13,7 +13,7 @@ from companies.base.errors import AgainstRule
 
 @dataclass(frozen=True)
 class Runtime:
-    type: str
+    name: str
     label: str
     config: type[Body]
 
@@ -22,7 +22,7 @@ RUNTIMES: dict[str, Runtime] = {}
 
 
 def register(runtime: Runtime) -> None:
-    RUNTIMES[runtime.type] = runtime
+    RUNTIMES[runtime.name] = runtime
 
 
 def check_config(adapter_type: str, config: Json) -> None:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from unfold.admin import ModelAdmin
 
 from companies.base.errors import DomainError
-from companies.base.models import CompanyRecord, as_uuid
+from companies.base.models import CompanyRecord, id_in
 from companies.org.actor import Actor, Can
 from companies.org.credentials import person
 from companies.org.models import Company, User
@@ -32,7 +32,7 @@ def current_company(request: Any) -> Company | None:
     """The company that the person last chose, or else their first."""
     if not hasattr(request, "company"):
         companies = Company.objects.visible_to(actor_of(request))
-        chosen = companies.filter(pk=as_uuid(request.session.get(COMPANY_KEY))).first()
+        chosen = companies.filter(pk=id_in(request.session.get(COMPANY_KEY))).first()
         in_use = companies.exclude(status=Company.Status.ARCHIVED)
         request.company = chosen or in_use.order_by("created_at").first() or companies.first()
     return request.company
@@ -71,7 +71,9 @@ class ServiceForm(forms.ModelForm):
         field, bound = self.fields[name], self[name]
         if not field.show_hidden_initial:
             return
-        shown = field.hidden_widget().value_from_datadict(self.data, {}, bound.html_initial_name)
+        shown = field.hidden_widget().value_from_datadict(
+            self.data, self.files, bound.html_initial_name
+        )
         if field.has_changed(bound.initial, shown) and field.has_changed(bound.initial, bound.data):
             message = _("Someone changed this after you opened the page. Reload to see their edit.")
             self.add_error(name, message)
@@ -144,7 +146,7 @@ class ServiceAdmin(ModelAdmin):
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
         """A link may lead into any of the person's companies, which becomes the current one."""
         if issubclass(self.model, CompanyRecord):
-            rows = self.model.objects.visible_to(actor_of(request)).filter(pk=as_uuid(object_id))
+            rows = self.model.objects.visible_to(actor_of(request)).filter(pk=id_in(object_id))
             if company_id := rows.values_list("company_id", flat=True).first():
                 switch_company(request, company_id)
         return super().get_object(request, object_id, from_field)
@@ -155,7 +157,7 @@ class ServiceAdmin(ModelAdmin):
         if issubclass(target, CompanyRecord):
             return target.objects.filter(company_id=company_id)
         if target is User:
-            return User.objects.filter(memberships__company_id=company_id)
+            return User.objects.filter(memberships__company_id=id_in(company_id))
         return target.objects.visible_to(actor_of(request))
 
     def get_form(self, request: Any, obj: Any = None, change: bool = False, **options: Any) -> Any:

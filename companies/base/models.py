@@ -31,6 +31,11 @@ def as_uuid(text: object) -> UUID | None:
         return None
 
 
+def id_in(text: object) -> UUID:
+    """For looking up: text that is no id becomes an id that no row has."""
+    return as_uuid(text) or UUID(int=0)
+
+
 def url_key(name: str, fallback: str) -> str:
     return slugify(name, allow_unicode=True)[:200] or fallback
 
@@ -49,7 +54,7 @@ class ScopedQuerySet(models.QuerySet[M]):
         raise Missing(_("%(kind)s not found. Check the id.") % {"kind": kind})
 
     def by_id(self, text: object) -> M:
-        return self.need(pk=as_uuid(text))
+        return self.need(pk=id_in(text))
 
     def check_ids(self, company_id: UUID, *ids: UUID | None) -> None:
         """Refuse ids that this company does not own. None passes."""

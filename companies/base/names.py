@@ -4,7 +4,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from companies.base.errors import AgainstRule
-from companies.base.models import M, ScopedQuerySet, as_uuid, url_key
+from companies.base.models import M, ScopedQuerySet, as_uuid, id_in, url_key
 from companies.org.actor import Actor
 
 
@@ -23,7 +23,7 @@ def find_by_id_or_key(rows: ScopedQuerySet[M], actor: Actor, text: str, query: d
     if as_uuid(text):
         return rows.by_id(text)
     if "companyId" in query:
-        rows = rows.filter(company_id=as_uuid(query["companyId"]))
+        rows = rows.filter(company_id=id_in(query["companyId"]))
     elif not actor.is_agent:
         raise AgainstRule("To find something by its short name, add ?companyId=.")
     return rows.need(url_key=url_key(text, ""))

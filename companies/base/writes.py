@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TypeVar, cast
 from uuid import UUID
 
 from django.db import connection, models, transaction
@@ -69,7 +69,7 @@ def editing(actor: Actor, can: Can, row: R) -> Iterator[R]:
     """Check the permission, lock the company and yield the row as it is now."""
     actor.require(can, row.company_id)
     with writing(row.company_id):
-        yield type(row).objects.need(pk=row.pk)
+        yield cast(R, type(row).objects.need(pk=row.pk))
 
 
 def _open_write() -> _Write:

@@ -17,6 +17,8 @@ class User(AbstractUser):
         default=False,
         help_text=_("Sets the commands, folders and addresses that this machine obeys."),
     )
+    time_zone = models.CharField(_("time zone"), max_length=64, blank=True)
+    language = models.CharField(_("language"), max_length=10, blank=True)
 
     class Meta:
         verbose_name = _("person")

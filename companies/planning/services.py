@@ -94,7 +94,7 @@ def _admit(actor: Actor, project: Project, values: dict[str, Any]) -> dict[str, 
     return values
 
 
-def _link_goals(project: Project, goal_ids: Sequence[UUID]) -> None:
+def _link_goals(project: Project, goal_ids: Sequence[Any]) -> None:
     Goal.objects.check_ids(project.company_id, *goal_ids)
     project.goals.set(goal_ids)
 

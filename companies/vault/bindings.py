@@ -14,7 +14,7 @@ from rest_framework.exceptions import ValidationError
 
 from companies.base.api.wire import Json
 from companies.base.errors import AgainstRule, Missing
-from companies.base.models import as_uuid
+from companies.base.models import as_uuid, id_in
 from companies.vault.concealment import MASK, remember
 from companies.vault.models import SealedValue, Secret
 
@@ -123,7 +123,7 @@ def settings_admit(company_id: UUID | None, settings: Json, *, stored: Json) -> 
     kept = [value for _name, value in _leaves(stored) if is_reference(value)]
     for _name, value in _leaves(settings):
         if is_reference(value) and value not in kept:
-            Secret.objects.need(company_id=company_id, pk=as_uuid(value.get("secretId")))
+            Secret.objects.need(company_id=company_id, pk=id_in(value.get("secretId")))
     remember(company_id, secret_values(settings))
     return settings
 
@@ -134,7 +134,7 @@ def resolved(company_id: UUID, value: Any, name: str = "") -> Any:
         return value["value"]
     if is_reference(value):
         versions = SealedValue.objects.filter(
-            company_id=company_id, secret__id=as_uuid(value.get("secretId"))
+            company_id=company_id, secret__id=id_in(value.get("secretId"))
         )
         if isinstance(version := value.get("version"), int):
             versions = versions.filter(version=version)

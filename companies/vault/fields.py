@@ -11,7 +11,8 @@ class SealedJSONField(models.Field):
     """JSON that the database holds only encrypted. It cannot be searched."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **{"editable": False} | options)
+        options.setdefault("editable", False)
+        super().__init__(*args, **options)
 
     def get_internal_type(self) -> str:
         return "TextField"

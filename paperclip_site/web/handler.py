@@ -30,9 +30,10 @@ class PooledHandler(ASGIHandler):
         if with_middleware:
             self.load_middleware(is_async=False)
         else:
-            self._view_middleware = self._template_response_middleware = []
+            self._view_middleware: list[Any] = []
+            self._template_response_middleware: list[Any] = []
             self._exception_middleware: list[Any] = []
-            self._middleware_chain = convert_exception_to_response(self._get_response)
+            self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -71,7 +72,7 @@ class PooledHandler(ASGIHandler):
 
 def _drained(content: Iterator[bytes]) -> Any:
     """Read a synchronous stream now, on the thread whose connection it may use, into a file."""
-    file = SpooledTemporaryFile(2**20, dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
+    file = SpooledTemporaryFile(2**20, dir=str(settings.FILE_UPLOAD_TEMP_DIR))  # noqa: SIM115
     for part in content:
         file.write(part)
     file.seek(0)

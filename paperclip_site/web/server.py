@@ -13,12 +13,11 @@ def run_web(listener: socket.socket) -> None:
     class SharedSocketServer(Server):
         def __init__(self) -> None:
             super().__init__(application, ["shared socket"], server_name="paperclip")
-            self.endpoints = []  # daphne's `fd:` endpoint knows only IPv4
+            self.endpoints: list[str] = []  # daphne's `fd:` endpoint knows only IPv4
             self.ready_callable = self._adopt
 
         def _adopt(self) -> None:
-            port = reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory)
-            port._shouldShutdown = False
+            reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory)
 
     SharedSocketServer().run()
     os._exit(0)

@@ -158,7 +158,7 @@ class Reader:
 
 
 class Adapter:
-    type: ClassVar[str]
+    name: ClassVar[str]
     label: ClassVar[str]
     config: ClassVar[type[Config]] = Config
     reader: ClassVar[type[Reader]] = Reader

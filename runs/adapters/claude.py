@@ -174,7 +174,7 @@ class ClaudeReader(Reader):
 
 
 class ClaudeAdapter(Adapter):
-    type = "claude_local"
+    name = "claude_local"
     label = LABEL
     config = ClaudeConfig
     reader = ClaudeReader

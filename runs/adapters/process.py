@@ -12,7 +12,7 @@ class ProcessConfig(ProgramConfig):
 class ProcessAdapter(Adapter):
     """Any program. It gets the prompt on standard input, and exit code 0 means success."""
 
-    type = "process"
+    name = "process"
     label = "Any command"
     config = ProcessConfig
     reader = ReportReader

@@ -17,5 +17,5 @@ ADAPTERS: dict[str, Adapter] = {}
 def load() -> None:
     plugins = [point.load() for point in entry_points(group="paperclip.adapters")]
     for kind in [*map(import_string, BUILT_IN), *plugins]:
-        ADAPTERS[kind.type] = kind()
-        runtimes.register(runtimes.Runtime(kind.type, kind.label, kind.config))
+        ADAPTERS[kind.name] = kind()
+        runtimes.register(runtimes.Runtime(kind.name, kind.label, kind.config))

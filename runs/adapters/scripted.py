@@ -5,7 +5,7 @@ from runs.adapters.reports import ReportReader, kit_program
 class ScriptedAdapter(Adapter):
     """The demo's agents: a real process that works through the API, with no model."""
 
-    type = "scripted"
+    name = "scripted"
     label = "Scripted demo (no model)"
     reader = ReportReader
 

@@ -1,5 +1,3 @@
-from rest_framework.response import Response
-
 from agents.budgets.selectors import usage_totals
 from agents.issues.selectors import issue_get
 from agents.staff.models import Agent
@@ -55,10 +53,10 @@ class SessionPage(Page, InCompany):
     needs=Can.WORK,
     status=202,
 )
-def wake_agent(actor: Actor, agent: Agent, body: Json) -> Json | Response:
+def wake_agent(actor: Actor, agent: Agent, body: Json) -> Json:
     payload = dict(body.pop("payload", None) or {})
     reference = payload.pop("issueId", None) or payload.pop("taskId", None)
-    context = {"payload": payload} if payload else {}
+    context: Json = {"payload": payload} if payload else {}
     if body.pop("force_fresh_session", False):
         context["forceFreshSession"] = True
     issue = issue_get(actor, str(reference)) if reference else None

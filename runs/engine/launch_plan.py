@@ -42,7 +42,7 @@ def plan_launch(run: Run, wakes: list[Wake]) -> LaunchPlan:
         problem = _("The runtime %(name)s is not installed.") % {"name": agent.adapter_type}
         raise Failure(Cause.MISSING_COMMAND, problem)
     choice = providers.choose_model(agent)
-    config = _settings(run, adapter) | ({"model": choice.model} if choice.model else {})
+    config: Json = _settings(run, adapter) | ({"model": choice.model} if choice.model else {})
     place = folders.prepare(run, config)
     instructions = briefing.instructions(agent, config)
     fingerprint = sessions.fingerprint(agent.adapter_type, place.cwd, instructions)

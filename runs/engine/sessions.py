@@ -30,7 +30,7 @@ def fingerprint(adapter_type: str, cwd: Path, instructions: str) -> str:
 
 
 def recall(run: Run, current_fingerprint: str, config: Json) -> Recollection:
-    session = Session.objects.filter(agent_id=run.agent_id, issue_id=run.issue_id).first()
+    session = Session.objects.filter(agent_id=run.agent_id, issue=run.issue).first()
     if session is None:
         return Recollection()
     if (
@@ -47,7 +47,7 @@ def keep(run: Run, reader: Reader) -> None:
     """Note how the ended run left its session. Call it inside `writing()`."""
     if not (reader.session_id or run.session_id_before):
         return
-    sessions = Session.objects.filter(agent_id=run.agent_id, issue_id=run.issue_id)
+    sessions = Session.objects.filter(agent_id=run.agent_id, issue=run.issue)
     session = sessions.first()
     if session is None and run.session_id_before:
         return  # a person reset it during the run

@@ -71,8 +71,8 @@ def _check_is_free(
     task = {"task": issue.identifier, "status": issue.status}
     rules.check_not_held_by_another(actor, issue)
     is_anothers = issue.assignee_user_id or issue.assignee_agent_id not in (None, agent_id)
-    other_runs = issue.runs.filter(status="running").exclude(pk=actor.run_id)
-    if is_anothers or (actor.run_id and other_runs.exists()):
+    running = issue.runs.filter(status="running")
+    if is_anothers or (actor.run_id and running.exclude(pk=actor.run_id).exists()):
         raise Conflict(_("%(task)s belongs to someone else. Pick another task.") % task)
     if issue.status not in expected_statuses:
         raise Conflict(_("%(task)s is %(status)s, which expectedStatuses does not list.") % task)

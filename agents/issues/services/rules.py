@@ -90,12 +90,12 @@ def status_stamps(issue: Issue, status: str) -> dict[str, Any]:
     return stamps
 
 
-def labels_set(issue: Issue, label_ids: Collection[UUID]) -> None:
+def labels_set(issue: Issue, label_ids: Collection[Any]) -> None:
     Label.objects.check_ids(issue.company_id, *label_ids)
     issue.labels.set(label_ids)
 
 
-def blockers_set(issue: Issue, blocker_ids: Collection[UUID]) -> None:
+def blockers_set(issue: Issue, blocker_ids: Collection[Any]) -> None:
     Issue.objects.check_ids(issue.company_id, *blocker_ids)
     edges = Issue.blocked_by.through.objects
     seen: set[UUID] = set()

@@ -1,9 +1,11 @@
+from uuid import UUID
+
 from agents.budgets.services import monthly_limit_set
 from agents.staff.api.shapes import AGENT, present_agent, present_agents
 from agents.staff.models import Agent
 from agents.staff.policy import RuntimeConfigBody
 from agents.staff.selectors import chain_of_command, employed
-from agents.staff.services.agents import agent_create, agent_delete, agent_update
+from agents.staff.services.agents import agent_delete, agent_update
 from agents.staff.services.status import agent_pause, agent_resume, agent_terminate
 from companies.base.api.bodies import (
     BLANKABLE,
@@ -26,7 +28,7 @@ from companies.base.api.routes import api, locator
 from companies.base.api.wire import Json
 from companies.base.errors import Unauthenticated
 from companies.base.names import find_by_id_or_key
-from companies.base.writes import editing, writing
+from companies.base.writes import editing
 from companies.org.actor import Actor, Can
 from companies.org.models import Company
 
@@ -66,8 +68,8 @@ def find_agent(actor: Actor, text: str, query: Json) -> Agent:
     return find_by_id_or_key(Agent.objects.visible_to(actor), actor, text, query)
 
 
-def calling_agent_id(actor: Actor) -> object:
-    if not actor.is_agent:
+def calling_agent_id(actor: Actor) -> UUID:
+    if actor.agent_id is None:
         raise Unauthenticated("This route is for agents. Send an agent's key or a run's token.")
     return actor.agent_id
 
@@ -76,22 +78,6 @@ def calling_agent_id(actor: Actor) -> object:
 def list_agents(actor: Actor, company: Company, query: Json) -> list[Json]:
     agents = employed(company.pk).order_by("created_at")
     return present_agents(actor, AGENT.many(agents[page_of(query)]))
-
-
-@api.post(
-    "companies/<company>/agents",
-    body=AgentBody,
-    needs=Can.MANAGE,
-    status=201,
-    raw=["adapter_config"],
-)
-def create_agent(actor: Actor, company: Company, body: Json) -> Json:
-    cents = body.pop("budget_monthly_cents", 0)
-    with writing(company.pk):
-        agent = agent_create(actor=actor, company_id=company.pk, **body)
-        if cents:
-            monthly_limit_set(actor=actor, scope=agent, cents=cents)
-    return present_agent(actor, agent)
 
 
 @api.get("agents/me")

@@ -1,5 +1,6 @@
 """Adding agents and changing their settings."""
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
@@ -21,11 +22,17 @@ from companies.vault.bindings import settings_admit
 SELF_DESCRIPTION = frozenset({"title", "icon", "capabilities", "metadata"})
 
 
-def agent_create(*, actor: Actor, company_id: UUID, **values: Any) -> Agent:
-    actor.require(Can.MANAGE, company_id)
+def agent_create(*, actor: Actor, company_id: UUID, pending: bool = False, **values: Any) -> Agent:
+    """Hiring calls this, having decided whether the agent must wait for approval.
+
+    One that waits may bring its own command, which only the operator can then approve.
+    """
+    actor.require(Can.HIRE, company_id)
     with writing(company_id):
-        agent = Agent(company_id=company_id)
-        agent = Agent.objects.create(company_id=company_id, **_admit(actor, agent, values))
+        proposer = replace(actor, is_operator=True) if pending else actor
+        values = _admit(proposer, Agent(company_id=company_id), values)
+        status = Agent.Status.PENDING_APPROVAL if pending else Agent.Status.IDLE
+        agent = Agent.objects.create(company_id=company_id, status=status, **values)
         audit.record(actor, "agent.created", agent)
         _restart_timer(agent)
     return agent

@@ -32,15 +32,15 @@ class Name(_Typed, serializers.CharField):
 
     json_type, expected = str, "text"
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**{"max_length": MAX_NAME} | options)
+    def __init__(self, max_length: int = MAX_NAME, **options: Any) -> None:
+        super().__init__(max_length=max_length, **options)
 
 
 class Text(Name):
     """Long text, kept exactly as written."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**{"max_length": MAX_TEXT, "trim_whitespace": False} | options)
+    def __init__(self, max_length: int = MAX_TEXT, **options: Any) -> None:
+        super().__init__(max_length, trim_whitespace=False, **options)
         # Body.parse has looked for NUL already, and DRF's search for surrogates is slow.
         self.validators = self.validators[:-2]
 
@@ -48,8 +48,8 @@ class Text(Name):
 class Whole(_Typed, serializers.IntegerField):
     json_type, expected = int, "a whole number"
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**{"min_value": 0, "max_value": 2**31 - 1} | options)
+    def __init__(self, min_value: int = 0, max_value: int = 2**31 - 1, **options: Any) -> None:
+        super().__init__(min_value=min_value, max_value=max_value, **options)
 
 
 class Flag(_Typed, serializers.BooleanField):
@@ -79,15 +79,17 @@ class Choice(_Typed, serializers.ChoiceField):
 
     def __init__(self, choices: Iterable[str], **options: Any) -> None:
         values = [str(choice) for choice in choices]
-        messages = {"invalid_choice": f"Must be one of: {', '.join(values)}."}
+        messages: Json = {"invalid_choice": f"Must be one of: {', '.join(values)}."}
         super().__init__(values, error_messages=messages, **options)
 
 
 class Items(_Typed, serializers.ListField):
     json_type, expected = list, "a list"
 
-    def __init__(self, child: serializers.Field, **options: Any) -> None:
-        super().__init__(child=child, **{"max_length": MAX_ITEMS} | options)
+    def __init__(
+        self, child: serializers.Field, max_length: int = MAX_ITEMS, **options: Any
+    ) -> None:
+        super().__init__(child=child, max_length=max_length, **options)
 
 
 OPTIONAL: Json = {"required": False}

@@ -20,7 +20,9 @@ MAX_FILE_BYTES = 2**20
 def read_confined(path: Path) -> str:
     """A text file that an agent may have replaced, say with a link to something hidden from it."""
     real = path.resolve()
-    if any(real.is_relative_to(hidden) for hidden in [*hidden_paths(), "/proc", "/dev"]):
+    if any(
+        real.is_relative_to(hidden) for hidden in [*hidden_paths(), Path("/proc"), Path("/dev")]
+    ):
         raise PermissionError("it leads to a place that agents may not read")
     folder = os.open("/", os.O_RDONLY)
     try:

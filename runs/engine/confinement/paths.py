@@ -27,11 +27,11 @@ def _named_hidden() -> list[Path]:
     if entry := next((user for user in pwd.getpwall() if user.pw_uid == os.getuid()), None):
         homes.add(Path(entry.pw_dir))
     named = [home / name for home in homes for name in PERSONAL_SECRETS]
-    named += map(Path, [settings.HOME, *SYSTEM_SECRETS, *settings.HIDDEN_PATHS])
-    named += settings.ENV_FILES
-    database = settings.DATABASES["default"]
-    if "sqlite" in database["ENGINE"]:
-        named += [Path(f"{database['NAME']}{end}") for end in ("", "-wal", "-shm", "-turn")]
+    named += [
+        settings.HOME,
+        *settings.ENV_FILES,
+        *map(Path, SYSTEM_SECRETS + settings.HIDDEN_PATHS),
+    ]
     return named
 
 
@@ -43,7 +43,7 @@ def hidden_paths() -> list[Path]:
 @cache
 def code_paths() -> list[Path]:
     """What a run may read and never write, because Paperclip runs it unconfined."""
-    folders = {settings.BASE_DIR, sys.prefix, sys.base_prefix}
+    folders = {str(settings.BASE_DIR), sys.prefix, sys.base_prefix}
     return [Path(folder).resolve() for folder in folders]
 
 

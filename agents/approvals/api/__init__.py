@@ -1,0 +1,3 @@
+from agents.approvals.api import hires
+
+__all__ = ["hires"]

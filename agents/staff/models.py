@@ -97,6 +97,8 @@ class Agent(CompanyRecord):
     can_create_agents = models.BooleanField(_("may ask to hire"), default=False)
     can_assign_tasks = models.BooleanField(_("may give tasks to others"), default=True)
     metadata = models.JSONField(null=True, blank=True)
+    # Slugs, which never change. As a column they cost a run or a reply no query.
+    desired_skills = models.JSONField(_("skills"), default=list, blank=True)
 
     status = models.CharField(_("status"), max_length=20, choices=Status, default=Status.IDLE)
     pause_reason = models.CharField(max_length=20, choices=PauseReason, blank=True)
@@ -142,3 +144,69 @@ class AgentKey(CompanyRecord):
 
     def __str__(self) -> str:
         return self.name
+
+
+class ConfigRevision(CompanyRecord):
+    """An agent's settings before and after one change. Both are encrypted: they hold secrets."""
+
+    class Source(models.TextChoices):
+        PATCH = "patch", _("Edited")
+        ROLLBACK = "rollback", _("Rolled back")
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="revisions", db_index=False)
+    source = models.CharField(_("how"), max_length=20, choices=Source)
+    author_name = models.CharField(_("who"), max_length=300)
+    changed_keys = models.JSONField(_("what changed"))
+    before = SealedJSONField()
+    after = SealedJSONField()
+
+    class Meta:
+        verbose_name = _("settings revision")
+        verbose_name_plural = _("settings revisions")
+        indexes = [models.Index(fields=["agent", "-created_at"])]
+
+    def __str__(self) -> str:
+        return ", ".join(self.changed_keys)
+
+
+class Skill(CompanyRecord):
+    """A folder of know-how that is handed to the runtime of each agent that has it."""
+
+    MAIN_FILE = "SKILL.md"
+
+    name = models.CharField(_("name"), max_length=200)
+    slug = models.CharField(_("short name"), max_length=64, blank=True)
+    description = models.TextField(_("when to use it"), blank=True)
+    markdown = models.TextField(_("instructions"), blank=True)
+    # The text of every file but the main one, by path.
+    files = models.JSONField(default=dict, blank=True, editable=False)
+
+    class Meta:
+        verbose_name = _("skill")
+        verbose_name_plural = _("skills")
+        constraints = [models.UniqueConstraint(fields=["company", "slug"], name="one_skill_slug")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def all_files(self) -> dict[str, str]:
+        return {self.MAIN_FILE: self.markdown, **self.files}
+
+
+class Memory(CompanyRecord):
+    """A note that an agent keeps between runs."""
+
+    agent = models.ForeignKey(
+        Agent, models.CASCADE, related_name="memories", verbose_name=_("agent"), db_index=False
+    )
+    key = models.CharField(_("name"), max_length=200)
+    value = models.TextField(_("note"))
+
+    class Meta:
+        verbose_name = _("memory")
+        verbose_name_plural = _("memories")
+        constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_memory_per_key")]
+
+    def __str__(self) -> str:
+        return self.key

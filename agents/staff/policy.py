@@ -42,6 +42,10 @@ class Policy:
     max_daily_cost_cents: int | None
     max_daily_tokens: int | None
 
+    @property
+    def daily_limits(self) -> tuple[int | None, ...]:
+        return self.max_daily_runs, self.max_daily_cost_cents, self.max_daily_tokens
+
     @classmethod
     def of(cls, runtime_config: dict[str, Any]) -> Policy:
         given = runtime_config.get("heartbeat", {})

@@ -49,6 +49,8 @@ class GoalBody(Body):
 
 
 class WorkspaceBody(Body):
+    ignored = frozenset({"sourceType", "visibility"})
+
     name = Name(**BLANKABLE)
     cwd = Name(max_length=1000, **BLANKABLE)
     repo_url = Name(max_length=1000, **BLANKABLE)
@@ -57,6 +59,8 @@ class WorkspaceBody(Body):
 
 
 class ProjectChanges(Body):
+    ignored = frozenset({"icon"})
+
     name = Name()
     description = Text(**BLANKABLE)
     status = Choice(Project.Status, **OPTIONAL)
@@ -116,7 +120,7 @@ def delete_goal(actor: Actor, goal: Goal) -> Json:
 
 
 def present_workspaces(workspaces: QuerySet[Workspace]) -> list[Json]:
-    return masked(WORKSPACE.many(workspaces.order_by("-is_primary", "created_at")))
+    return WORKSPACE.many(workspaces.order_by("-is_primary", "created_at"))
 
 
 def present_projects(rows: list[Json]) -> list[Json]:
@@ -173,6 +177,10 @@ def delete_project(actor: Actor, project: Project) -> Json:
     return removed
 
 
+def _operator_only(actor: Actor, project: Project) -> None:
+    actor.require_operator("folders and repositories")
+
+
 @api.get("projects/<project>/workspaces", query=InCompany)
 def list_workspaces(project: Project) -> list[Json]:
     return present_workspaces(project.workspaces.all())
@@ -184,10 +192,10 @@ def list_workspaces(project: Project) -> list[Json]:
     query=InCompany,
     needs=Can.MANAGE,
     status=201,
-    raw=["repo_url"],
+    guard=_operator_only,
 )
 def create_workspace(actor: Actor, project: Project, body: Json) -> Json:
-    return masked(WORKSPACE.one(services.workspace_create(actor=actor, project=project, **body)))
+    return WORKSPACE.one(services.workspace_create(actor=actor, project=project, **body))
 
 
 @api.patch(
@@ -195,16 +203,16 @@ def create_workspace(actor: Actor, project: Project, body: Json) -> Json:
     body=WorkspaceBody,
     query=InCompany,
     needs=Can.MANAGE,
-    raw=["repo_url"],
+    guard=_operator_only,
 )
 def update_workspace(actor: Actor, project: Project, workspace_id: str, body: Json) -> Json:
     workspace = Workspace.objects.filter(project=project).by_id(workspace_id)
     workspace = services.workspace_update(actor=actor, workspace=workspace, **body)
-    return masked(WORKSPACE.one(workspace))
+    return WORKSPACE.one(workspace)
 
 
 @api.delete("projects/<project>/workspaces/<workspace_id>", query=InCompany, needs=Can.MANAGE)
 def delete_workspace(actor: Actor, project: Project, workspace_id: str) -> Json:
     workspace = Workspace.objects.filter(project=project).by_id(workspace_id)
     services.workspace_delete(actor=actor, workspace=workspace)
-    return masked(WORKSPACE.one(workspace))
+    return WORKSPACE.one(workspace)

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
@@ -5,13 +6,16 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from companies.activity import audit
-from companies.base.errors import Invalid
+from companies.base.errors import AgainstRule, Invalid
 from companies.base.models import check_no_cycle, check_references, delete_or_explain
 from companies.base.names import free_name
 from companies.base.writes import editing, writing
 from companies.org.actor import Actor, Can
 from companies.planning.models import Goal, Project, Workspace
 from companies.vault.bindings import settings_admit
+
+# It would be stored in the clear, and be among git's arguments.
+_LOGIN_IN_ADDRESS = re.compile(r"(https?://[^/]*|[\w+]+://[^/]*:[^/]*)@", re.IGNORECASE)
 
 
 def goal_create(*, actor: Actor, company_id: UUID, **values: Any) -> Goal:
@@ -143,7 +147,14 @@ def _check_workspace(actor: Actor, workspace: Workspace) -> None:
     actor.require_operator(_("folders and repositories"))
     if not (workspace.cwd or workspace.repo_url):
         raise Invalid(_("A workspace needs a folder (cwd) or a repository (repoUrl)."), field="cwd")
-    settings_admit(workspace.company_id, {"repoUrl": workspace.repo_url}, stored={})
+    if _LOGIN_IN_ADDRESS.match(workspace.repo_url):
+        raise AgainstRule(
+            _("Leave the login out of the address. Give git an SSH key or a credential helper."),
+            field="repo_url",
+        )
+    for field in ("repo_url", "repo_ref"):
+        if getattr(workspace, field).startswith("-"):
+            raise AgainstRule(_("A repository or branch cannot start with a dash."), field=field)
 
 
 def _keep_one_primary(project: Project) -> None:

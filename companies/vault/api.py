@@ -17,12 +17,15 @@ class SecretValue(Body):
 
 
 class SecretChanges(Body):
+    ignored = frozenset({"key"})  # it is made from the name
+
     name = Name()
     description = Text(**BLANKABLE)
 
 
 class NewSecret(SecretChanges, SecretValue):
     provider = Choice([PROVIDER], **OPTIONAL)
+    managed_mode = Choice(["paperclip_managed"], **OPTIONAL)
 
 
 @locator("secret")
@@ -48,7 +51,7 @@ def list_secrets(company: Company, query: Json) -> list[Json]:
     raw=["value"],
 )
 def create_secret(actor: Actor, company: Company, body: Json) -> Json:
-    body.pop("provider", None)
+    body = {name: body[name] for name in body.keys() - {"provider", "managed_mode"}}
     return present(SECRET.one(services.secret_create(actor=actor, company_id=company.pk, **body)))
 
 

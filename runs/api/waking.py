@@ -1,5 +1,6 @@
 from agents.budgets.selectors import usage_totals
 from agents.issues.selectors import issue_get
+from agents.staff.api.agents import itself_or
 from agents.staff.models import Agent
 from agents.wakes.models import Source
 from companies.base.api.bodies import (
@@ -12,7 +13,7 @@ from companies.base.api.bodies import (
     InCompany,
     Name,
     Object,
-    Page,
+    PageInCompany,
     page_of,
 )
 from companies.base.api.routes import api
@@ -41,16 +42,13 @@ class ResetBody(Body):
     task_key = Name(**BLANKABLE)
 
 
-class SessionPage(Page, InCompany):
-    pass
-
-
 @api.post(
     "agents/<agent>/wakeup",
     "agents/<agent>/heartbeat/invoke",
     body=WakeBody,
     query=InCompany,
     needs=Can.WORK,
+    guard=itself_or(Can.VIEW_AS_PERSON),
     status=202,
 )
 def wake_agent(actor: Actor, agent: Agent, body: Json) -> Json:
@@ -93,7 +91,7 @@ def reset_session(actor: Actor, agent: Agent, body: Json) -> Json:
     return get_runtime_state(agent) | {"sessionId": None}
 
 
-@api.get("agents/<agent>/task-sessions", query=SessionPage, needs=Can.VIEW_AS_PERSON)
+@api.get("agents/<agent>/task-sessions", query=PageInCompany, needs=Can.VIEW_AS_PERSON)
 def list_sessions(agent: Agent, query: Json) -> list[Json]:
     sessions = agent.sessions.exclude(session_id="").order_by("-updated_at")
     return SESSION.many(sessions[page_of(query)])

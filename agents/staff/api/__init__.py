@@ -1,3 +1,3 @@
-from agents.staff.api import agents, keys
+from agents.staff.api import agents, configuration, keys, memory, profiles, skills, stop_switch
 
-__all__ = ["agents", "keys"]
+__all__ = ["agents", "configuration", "keys", "memory", "profiles", "skills", "stop_switch"]

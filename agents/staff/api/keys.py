@@ -1,6 +1,6 @@
 from agents.staff.models import Agent, AgentKey
 from agents.staff.services.keys import key_create, key_revoke
-from companies.base.api.bodies import Body, InCompany, Name
+from companies.base.api.bodies import OPTIONAL, Body, Choice, InCompany, Name
 from companies.base.api.routes import api
 from companies.base.api.shapes import STANDARD, Shape
 from companies.base.api.wire import Json
@@ -9,8 +9,13 @@ from companies.org.actor import Actor, Can
 KEY = Shape(AgentKey, f"{STANDARD} agent_id name")
 
 
+class KeyScope(Body):
+    kind = Choice(["standard"])
+
+
 class KeyBody(Body):
     name = Name(default="default")
+    scope = KeyScope(**OPTIONAL)
 
 
 @api.get("agents/<agent>/keys", query=InCompany, needs=Can.MANAGE)
@@ -20,7 +25,7 @@ def list_keys(agent: Agent) -> list[Json]:
 
 @api.post("agents/<agent>/keys", body=KeyBody, query=InCompany, needs=Can.MANAGE, status=201)
 def create_key(actor: Actor, agent: Agent, body: Json) -> Json:
-    key, token = key_create(actor=actor, agent=agent, **body)
+    key, token = key_create(actor=actor, agent=agent, name=body["name"])
     return KEY.one(key) | {"token": token}
 
 

@@ -9,7 +9,7 @@ AGENT = Shape(
     Agent,
     f"""{STANDARD} name url_key role title icon capabilities instructions profile_id adapter_type
     adapter_config runtime_config can_create_agents can_assign_tasks metadata status pause_reason
-    paused_at last_heartbeat_at""",
+    paused_at last_heartbeat_at desired_skills""",
     reportsTo="reports_to_id",
 )
 

@@ -1,6 +1,7 @@
 """What a request may hold. Fields are declared in snake_case and travel in camelCase."""
 
 from collections.abc import Iterable, Mapping
+from datetime import date
 from difflib import get_close_matches
 from functools import cache
 from typing import Any, ClassVar, Self
@@ -13,6 +14,7 @@ from companies.base.api.wire import Json, camel, check_storable
 MAX_NAME = 200
 MAX_TEXT = 500_000
 MAX_ITEMS = 500
+YEARS = range(1900, 3000)
 
 
 class _Typed(serializers.Field):
@@ -60,11 +62,20 @@ class Id(_Typed, serializers.UUIDField):
     json_type, expected = str, "an id (a UUID as text)"
 
 
-class Moment(_Typed, serializers.DateTimeField):
+class _InOurEra(_Typed):
+    """Dates near the calendar's ends overflow when a time zone or an interval is added."""
+
+    def run_validators(self, value: date) -> None:
+        if value.year not in YEARS:
+            raise ValidationError(f"Give a year from {YEARS[0]} to {YEARS[-1]}.", "out_of_range")
+        super().run_validators(value)
+
+
+class Moment(_InOurEra, serializers.DateTimeField):
     json_type, expected = str, "a time such as 2027-01-02T03:04:05Z"
 
 
-class Day(_Typed, serializers.DateField):
+class Day(_InOurEra, serializers.DateField):
     json_type, expected = str, "a date such as 2027-01-02"
 
 
@@ -90,6 +101,10 @@ class Items(_Typed, serializers.ListField):
         self, child: serializers.Field, max_length: int = MAX_ITEMS, **options: Any
     ) -> None:
         super().__init__(child=child, max_length=max_length, **options)
+
+    def to_internal_value(self, data: Any) -> list[Any]:
+        self.run_validators(data)  # the length, before the work of reading every item
+        return super().to_internal_value(data)
 
 
 OPTIONAL: Json = {"required": False}
@@ -155,6 +170,14 @@ class Body(serializers.Serializer):
 class Query(Body):
     """A query string. Its values are all text, so it takes DRF's own, lenient fields."""
 
+    def to_internal_value(self, data: Any) -> Json:
+        for key in data.keys() & self.fields.keys():
+            if isinstance(data[key], list):
+                raise ValidationError({key: ["Give this once. A list is written a,b."]}, "repeated")
+            if "\N{REPLACEMENT CHARACTER}" in str(data[key]):
+                raise ValidationError({key: ["Percent-encode this as UTF-8."]}, "invalid_encoding")
+        return super().to_internal_value(data)
+
 
 class InCompany(Query):
     company_id = serializers.UUIDField(**OPTIONAL)
@@ -175,3 +198,7 @@ class Page(Query):
 
 def page_of(query: Json) -> slice:
     return slice(query["offset"], query["offset"] + query["limit"])
+
+
+class PageInCompany(Page, InCompany):
+    pass

@@ -9,7 +9,7 @@ from django.db import InterfaceError, OperationalError
 from rest_framework import exceptions
 from rest_framework.response import Response
 
-from companies.base.api.wire import Json
+from companies.base.api.wire import Json, camel
 from companies.base.errors import DomainError, Invalid
 
 log = logging.getLogger(__name__)
@@ -41,9 +41,10 @@ def describe(error: Exception) -> tuple[int, Json]:
     match error:
         case DomainError():
             details = {} if error.details is None else {"details": error.details}
+            if error.status == 400 and not details:
+                path = [camel(error.field)] if error.field else []
+                details = {"details": [{"path": path, "message": str(error), "code": error.code}]}
             return error.status, {"error": str(error), "code": error.code, **details}
-        case exceptions.UnsupportedMediaType():
-            return 415, {"error": f"{error.detail} Send JSON.", "code": error.default_code}
         case exceptions.APIException():
             return error.status_code, {"error": str(error.detail), "code": error.default_code}
         case SuspiciousOperation():

@@ -8,6 +8,7 @@ from typing import IO, Any
 
 import orjson
 from django.utils.functional import Promise
+from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 
@@ -17,6 +18,7 @@ Json = dict[str, Any]
 
 MAX_BODY_BYTES = 2 * 2**20
 MAX_DEPTH = 32
+MAX_ENTRIES = 10_000
 
 
 @cache
@@ -51,13 +53,18 @@ def bad_field(path: list[str | int], message: str, code: str) -> Invalid:
 
 
 def check_storable(value: object, path: list[str | int]) -> None:
-    """Refuse what a database would: NUL in any text, and nesting without end."""
+    """Refuse what a database would refuse or alter: NUL, vast numbers, and nesting without end."""
     if isinstance(value, str):
         if "\0" in value:
             raise bad_field(path, "Text may not contain the NUL character.", "null_character")
+    elif isinstance(value, int | float):
+        if not -(2**63) < value < 2**63:
+            raise bad_field(path, "This number is too large. Send it as text.", "too_large")
     elif isinstance(value, dict | list):
         if len(path) >= MAX_DEPTH:
             raise bad_field(path[:1], f"Nest at most {MAX_DEPTH} levels deep.", "too_deep")
+        if len(value) > MAX_ENTRIES:
+            raise bad_field(path, f"Send at most {MAX_ENTRIES} entries.", "too_many")
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             check_storable(key, path)
             check_storable(item, [*path, key])
@@ -74,6 +81,12 @@ class JsonParser(BaseParser):
         parser_context: Mapping[str, Any] | None = None,
     ) -> Any:
         content = stream.read(self.max_bytes + 1)
+        if not content:
+            return {}
+        if media_type and media_type.partition(";")[0].strip() != self.media_type:
+            raise UnsupportedMediaType(
+                media_type, "Send JSON, with the header `Content-Type: application/json`."
+            )
         if len(content) > self.max_bytes:
             raise TooLarge(f"The body is over {self.max_bytes // 2**20} MiB. Send less at once.")
         try:

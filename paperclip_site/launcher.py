@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from multiprocessing.util import register_after_fork
 
 from django.db import connections
 
@@ -71,7 +72,9 @@ class Launcher:
             os.close(self._lifeline_end)
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             signal.signal(signal.SIGTTOU, signal.SIG_IGN)
-            threading.Thread(target=self._die_with_launcher, daemon=True).start()
+            self._watch_launcher()
+            # The task cluster's own children must notice too, in case their parent died first.
+            register_after_fork(self, Launcher._watch_launcher)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
             service.run()
         except Exception:
@@ -79,9 +82,12 @@ class Launcher:
         finally:
             os._exit(0)
 
-    def _die_with_launcher(self) -> None:
-        os.read(self._lifeline, 1)
-        os.killpg(0, signal.SIGKILL)
+    def _watch_launcher(self) -> None:
+        def die_with_it() -> None:
+            os.read(self._lifeline, 1)
+            os.killpg(0, signal.SIGKILL)
+
+        threading.Thread(target=die_with_it, daemon=True).start()
 
     def _hear(self, number: int) -> None:
         self._stop_requests += number != signal.SIGCHLD

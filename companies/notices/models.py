@@ -23,6 +23,7 @@ class Alert(CompanyRecord):
     issue = models.ForeignKey("issues.Issue", models.CASCADE, null=True, related_name="alerts")
     run = models.ForeignKey("runs.Run", models.CASCADE, null=True, related_name="alerts")
     closed_at = models.DateTimeField(null=True)
+    is_dismissed = models.BooleanField(default=False)
 
     class Meta:
         verbose_name = _("alert")

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -11,16 +12,27 @@ from companies.org.actor import SYSTEM, Actor, Can
 
 
 def alert_raise(
-    *, company_id: UUID, kind: str, subject: object, message: str, **links: Any
+    *,
+    company_id: UUID,
+    kind: str,
+    subject: object,
+    message: str,
+    unless_dismissed_since: datetime | None = None,
+    **links: Any,
 ) -> Alert:
     """Tell people, once: while an alert on this subject is open, it is only brought up to date."""
     with writing(company_id):
+        same: dict[str, Any] = {
+            "company_id": company_id,
+            "kind": kind,
+            "subject": str(subject)[:250],
+        }
+        if unless_dismissed_since:
+            dismissed = Alert.objects.filter(is_dismissed=True, **same)
+            if known := dismissed.filter(closed_at__gte=unless_dismissed_since).first():
+                return known
         alert, is_new = Alert.objects.get_or_create(
-            company_id=company_id,
-            kind=kind,
-            subject=str(subject)[:250],
-            closed_at=None,
-            defaults={"message": message, **links},
+            closed_at=None, defaults={"message": message, **links}, **same
         )
         if is_new:
             audit.record(SYSTEM, "alert.raised", alert, kind=kind, **links)
@@ -40,6 +52,6 @@ def alerts_close(company_id: UUID, *conditions: Q, **lookup: Any) -> None:
 def alert_dismiss(*, actor: Actor, alert: Alert) -> Alert:
     with editing(actor, Can.DECIDE, alert) as alert:
         if alert.closed_at is None:
-            alert.change(closed_at=timezone.now())
+            alert.change(closed_at=timezone.now(), is_dismissed=True)
             audit.record(actor, "alert.dismissed", alert)
     return alert

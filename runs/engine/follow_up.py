@@ -18,6 +18,7 @@ from companies.notices.models import Alert
 from companies.notices.services import alert_raise, alerts_close
 from companies.org.actor import SYSTEM
 from runs.adapters.base import Cause, Failure
+from runs.engine import sessions
 from runs.engine.terms import Terms
 from runs.models import ProviderLimit, Run, Stop
 
@@ -52,7 +53,7 @@ def follow_up(run: Run, held: list[Issue], failure: Failure | None) -> bool:
 
     attempt = run.earlier_causes.count(run.error_code) + 1
     retry_at = _retry_time(run, attempt, failure)
-    if attempt < ATTEMPTS.get(run.error_code, 1):
+    if attempt < ATTEMPTS.get(run.error_code, 1) or sessions.may_be_at_fault(run):
         wake_again(run, at=retry_at)
         return False
     alert_raise(

@@ -57,6 +57,14 @@ class Follower:
             stop_request(self.run, reason, message)
             self.due = 0
 
+    def stand_down(self, reason: Stop, message: str = "") -> None:
+        """Stop for a reason outside the run. Work that is already complete still counts as such."""
+        if not self.run.stop_reason and self._spool.state().exit_code is not None:
+            return
+        if self._recorder.reader.has_result:
+            reason, message = Stop.LINGERED, ""
+        self.stop(reason, message)
+
     def step(self, table: ProcessTable) -> None:
         now = self._last_step = time.monotonic()
         state = self._spool.state()
@@ -128,7 +136,8 @@ class Follower:
         if self.run.stop_reason in (Stop.BUDGET, Stop.MEMORY, Stop.LOG_CAP):
             return 0
         grace = self._terms.grace_sec
-        return min(grace, LEFTOVER_GRACE_SECONDS) if is_over and not self.run.stop_reason else grace
+        is_done = self.run.stop_reason == Stop.LINGERED or (is_over and not self.run.stop_reason)
+        return min(grace, LEFTOVER_GRACE_SECONDS) if is_done else grace
 
     def _wind_down(self, state: State, is_over: bool, table: ProcessTable) -> None:
         now = time.monotonic()

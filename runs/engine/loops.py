@@ -52,6 +52,7 @@ def refusal(agent: Agent, issue: Issue | None, wakes: list[Wake]) -> str:
             "total": MAX_RUNS_BELOW,
         }
     alert_raise(
+        unless_dismissed_since=min(wake.created_at for wake in wakes),
         company_id=agent.company_id,
         kind=Alert.Kind.LOOP,
         subject=subject,
@@ -68,6 +69,8 @@ def count_run(agent: Agent, issue: Issue | None, wakes: list[Wake]) -> None:
     if issue is None:
         agent.change(unattended_runs=agent.unattended_runs + 1 if _is_own_idea(wakes) else 0)
         return
+    if any(wake.requested_by == ActorType.USER for wake in wakes):
+        agent.change(unattended_runs=0)
     Issue.objects.filter(pk=issue.pk).update(unattended_runs=F("unattended_runs") + 1)
     if issue.root_id:
         root = Issue.objects.filter(pk=issue.root_id)

@@ -12,7 +12,7 @@ from agents.budgets.selectors import usage_totals
 from agents.budgets.services import usage_book
 from agents.budgets.usage import Usage
 from companies.base.writes import writing
-from companies.vault.concealment import Concealer, known_values
+from companies.vault.concealment import MASK, Concealer, known_values
 from runs import events, logs
 from runs.adapters.base import Entry, Reader
 from runs.adapters.registry import ADAPTERS
@@ -86,6 +86,9 @@ class Recorder:
             run.last_output_at = timezone.now()
         if is_advanced or news:
             self._store(texts, news)
+        for stream, text in texts.items():
+            if MASK in text or (text and self.reader.noise):
+                self._spool.erase(stream, getattr(run, f"{stream}_offset"))
         return has_more
 
     def meter(self) -> None:

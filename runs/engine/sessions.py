@@ -14,7 +14,7 @@ MAX_CONTEXT_TOKENS = 150_000
 # A session that fails this often in a row is given up, whatever the error says.
 MAX_FAILURES = 2
 MAX_SUMMARY = 4000
-_NOT_THE_SESSIONS_FAULT = (Cause.LOGIN, Cause.BILLING, Cause.RATE_LIMIT, Cause.TRANSIENT)
+_UNEXPLAINED = (Cause.EXIT, Cause.NO_RESULT)
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,15 @@ def recall(run: Run, current_fingerprint: str, config: Json) -> Recollection:
     return Recollection(hand_over=session.summary)
 
 
+def may_be_at_fault(run: Run) -> bool:
+    """A resumed run that failed before its first model call is worth a retry, in the end afresh."""
+    is_unexplained = run.error_code in _UNEXPLAINED and not run.usage
+    tries = sum(cause in _UNEXPLAINED for cause in run.earlier_causes)
+    # A plain program's non-zero exit is final.
+    is_resumed = bool(run.session_id_before) and run.adapter_type != "process"
+    return is_resumed and is_unexplained and tries < MAX_FAILURES
+
+
 def keep(run: Run, reader: Reader) -> None:
     """Note how the ended run left its session. Call it inside `writing()`."""
     if not (reader.session_id or run.session_id_before):
@@ -60,7 +69,7 @@ def keep(run: Run, reader: Reader) -> None:
     has_failed = run.status == Run.Status.FAILED
     if not has_failed or not run.session_id_before:
         session.failures = 0
-    elif run.error_code not in _NOT_THE_SESSIONS_FAULT:
+    elif run.error_code in _UNEXPLAINED:
         session.failures += 1
     is_spoilt = run.error_code == Cause.SESSION or session.failures >= MAX_FAILURES
     session.session_id = "" if is_spoilt else run.session_id_after or run.session_id_before

@@ -6,10 +6,12 @@ their process ids, then one with the exit code. A lock is proof of life that no 
 can fake, and the kernel lifts it whatever way its holder dies.
 """
 
+import ctypes
 import fcntl
 import os
 import shutil
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -21,6 +23,8 @@ from django.conf import settings
 from runs.engine.folders import tmp_folder
 
 STREAMS = ("stdout", "stderr")
+PUNCH_HOLE = 0x03  # FALLOC_FL_KEEP_SIZE | FALLOC_FL_PUNCH_HOLE
+_libc = ctypes.CDLL(None)
 
 
 def spool_folder() -> Path:
@@ -76,6 +80,12 @@ class Spool:
                 return os.pread(file.fileno(), min(size, waiting), offset) if waiting > 0 else b""
         except FileNotFoundError:
             return b""
+
+    def erase(self, name: str, end: int) -> None:
+        """Blank what has been stored, which may hold secrets. Only Linux can, while it is open."""
+        if sys.platform == "linux":
+            with open(self._stem + name, "r+b", buffering=0) as file:
+                _libc.fallocate(file.fileno(), PUNCH_HOLE, ctypes.c_long(0), ctypes.c_long(end))
 
     def size(self, name: str) -> int:
         try:

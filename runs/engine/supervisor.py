@@ -121,13 +121,13 @@ class Supervisor:
             if asked and asked != follower.run.stop_reason:
                 follower.stop(Stop(asked))
             if message := over_budget.get(follower.run.pk):
-                follower.stop(Stop.BUDGET, message)
+                follower.stand_down(Stop.BUDGET, message)
             elif reason := reason_to_stand_down(*standing):
-                follower.stop(reason)
+                follower.stand_down(reason)
             elif self.is_shutting_down:
-                follower.stop(Stop.SHUTDOWN)
+                follower.stand_down(Stop.SHUTDOWN)
             elif eviction:
-                follower.stop(Stop(eviction))
+                follower.stand_down(Stop(eviction))
 
     def _keep_house(self) -> None:
         with writing(None):

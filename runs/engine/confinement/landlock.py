@@ -38,7 +38,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 @cache
-def _abi() -> int:
+def abi() -> int:
     try:
         return kernel.get_abi_version()
     except LandlockError:
@@ -47,7 +47,7 @@ def _abi() -> int:
 
 def is_available() -> bool:
     # Before version 3 (Linux 6.2) a run could truncate any file, the database included.
-    return _abi() >= 3
+    return abi() >= 3
 
 
 def _around(root: str, excluded: Collection[str], access: int) -> Iterator[tuple[str, int]]:
@@ -93,9 +93,9 @@ class Sandbox:
     @contextmanager
     def prepared(self) -> Iterator[Callable[[], None]]:
         """Yields what a new process calls to confine itself, and all that it starts, for good."""
-        abi = ABIVersion(_abi())
-        handled = int(get_supported_fs(abi)) | (CONNECT if abi >= CONNECT_ABI else 0)
-        scoped = get_supported_scope(abi) & (Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
+        version = ABIVersion(abi())
+        handled = int(get_supported_fs(version)) | (CONNECT if version >= CONNECT_ABI else 0)
+        scoped = get_supported_scope(version) & (Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
         rules = kernel.create_ruleset(kernel.RulesetAttr(handled, 0, scoped))
         try:
             for path, access in self._grants():

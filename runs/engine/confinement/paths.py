@@ -43,7 +43,12 @@ def hidden_paths() -> list[Path]:
 @cache
 def code_paths() -> list[Path]:
     """What a run may read and never write, because Paperclip runs it unconfined."""
-    folders = {str(settings.BASE_DIR), sys.prefix, sys.base_prefix}
+    folders = {
+        str(settings.BASE_DIR),
+        sys.prefix,
+        sys.base_prefix,
+        *filter(os.path.isabs, sys.path),
+    }
     return [Path(folder).resolve() for folder in folders]
 
 

@@ -1,6 +1,8 @@
 from __future__ import annotations
 
+from enum import IntFlag, auto
 from typing import Any
+from uuid import UUID
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -20,6 +22,19 @@ def link(to: str, label: Any = None, related_name: str = "+", **options: Any) ->
         verbose_name=label,
         **options,
     )
+
+
+class Part(IntFlag):
+    """The kinds of row that an issue has ever had. Reads skip the query for the others."""
+
+    LABELS = auto()
+    BLOCKERS = auto()
+    DEPENDANTS = auto()
+    COMMENTS = auto()
+    DOCUMENTS = auto()
+    ATTACHMENTS = auto()
+    WORK_PRODUCTS = auto()
+    INTERACTIONS = auto()
 
 
 class Label(CompanyRecord):
@@ -95,7 +110,11 @@ class Issue(CompanyRecord):
     request_depth = models.PositiveIntegerField(default=0)
     execution_policy = models.JSONField(null=True, blank=True)
     execution_state = models.JSONField(null=True, blank=True)
+    # The agents and people who worked on it under its review stages, and so cannot pass one.
+    author_ids = models.JSONField(null=True, blank=True, editable=False)
     unblock_descriptor = models.JSONField(null=True, blank=True)
+    wake_at = models.DateTimeField(_("wake its agent at"), null=True, blank=True)
+    parts = models.PositiveIntegerField(default=0, editable=False)
 
     created_by_agent = link("staff.Agent")
     created_by_user = link("org.User")
@@ -148,6 +167,19 @@ class Issue(CompanyRecord):
     @property
     def is_closed(self) -> bool:
         return self.status in self.CLOSED
+
+    @property
+    def assignee_id(self) -> UUID | None:
+        return self.assignee_agent_id or self.assignee_user_id
+
+    @property
+    def stages(self) -> list[dict[str, Any]]:
+        return (self.execution_policy or {}).get("stages", [])
+
+    @property
+    def is_under_review(self) -> bool:
+        """Whether a stage waits for its assignee's decision."""
+        return (self.execution_state or {}).get("status") == "pending"
 
     def open_blockers(self) -> models.QuerySet[Issue]:
         """Only done resolves a blocker: a cancelled one still stands in the way."""

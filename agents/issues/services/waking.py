@@ -30,9 +30,7 @@ def wake_assignee(actor: Actor, issue: Issue, reason: str, **context: Any) -> No
         return
     if actor.agent_id == agent.pk and is_on(actor, issue):
         return
-    if not issue.has_news:
-        issue.has_news = True
-        issue.save(update_fields=["has_news"])
+    _mark_news(issue)
     source = Source.ASSIGNMENT if reason == Reason.ASSIGNED else Source.AUTOMATION
     wake_request(
         actor=actor,
@@ -42,6 +40,29 @@ def wake_assignee(actor: Actor, issue: Issue, reason: str, **context: Any) -> No
         context=context,
         issue=issue,
         for_assignee=True,
+    )
+
+
+def note_news(actor: Actor, issue: Issue) -> None:
+    """For a change that wakes nobody, but that the agent's timer should bring to it."""
+    if issue.assignee_agent_id not in (None, actor.agent_id):
+        _mark_news(issue)
+
+
+def _mark_news(issue: Issue) -> None:
+    if not issue.has_news:
+        issue.has_news = True
+        issue.save(update_fields=["has_news"])
+
+
+def alert_stalled(issue: Issue, message: str) -> None:
+    alert_raise(
+        company_id=issue.company_id,
+        kind=Alert.Kind.STALLED,
+        subject=issue.pk,
+        message=message,
+        agent_id=issue.assignee_agent_id,
+        issue_id=issue.pk,
     )
 
 

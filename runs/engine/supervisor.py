@@ -47,7 +47,11 @@ class Supervisor:
                 return
 
     def _shut_down(self, *_: object) -> None:
-        self.is_shutting_down, self._look_due = True, 0
+        self.is_shutting_down = True
+        self.look_again()
+
+    def look_again(self) -> None:
+        self._look_due = 0
 
     def turn(self, longest_wait: float = LOOK_SECONDS) -> None:
         now = time.monotonic()

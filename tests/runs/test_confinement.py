@@ -65,7 +65,7 @@ def test_a_run_reads_none_of_our_secrets_nor_another_companys_files(server, offi
             "by link": f"os.symlink({str(server.home / 'keys/vault')!r}, 'l'); open('l').read()",
             "by hard link": f"os.link({str(server.home / 'keys/vault')!r}, 'h')",
             "server's environment": read(f"/proc/{server.process.pid}/environ"),
-            "through the server's root": f"open('/proc/{server.process.pid}/root{server.home}/host')",
+            "through /proc": f"open('/proc/{server.process.pid}/root{server.home}/host')",
             "script": read(server.user_home / "script.sh"),
             "system": read("/etc/passwd"),
         },

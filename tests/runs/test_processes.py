@@ -76,7 +76,7 @@ def test_a_run_that_never_prints_times_out_and_the_queue_moves_on(office):
 def test_a_confined_run_has_a_deadline_unless_it_opts_out(server, office, given, limit):
     run = office.ended(office.wake(office.hire(sh("true", timeoutSec=given))))
 
-    query = f"from runs.models import Run; print(Run.objects.get(pk='{run['id']}').terms['timeout_sec'])"
+    query = f"print(Run.objects.get(pk='{run['id']}').terms['timeout_sec'])"
     assert server.shell(query) == str(limit)
 
 

@@ -15,7 +15,8 @@ PERSONAL_SECRETS = """
     .config/google-chrome .config/chromium .local/share/keyrings .local/share/paperclip
     .claude.json .claude/.credentials.json .claude/projects .claude/history.jsonl
     .claude/settings.json .codex .gemini .pi .factory/settings.json .hermes/.env .hermes/auth.json
-    .local/share/opencode .openclaw
+    .local/share/opencode .config/opencode .openclaw .config/cursor .cursor/mcp.json
+    .hermes/config.yaml .hermes/state.db .hermes/sessions .factory/auth.json
 """.split()  # noqa: SIM905
 SYSTEM_SECRETS = ["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private"]
 SHARED_TEMPORARY = ["/tmp", "/var/tmp", "/dev/shm"]

@@ -1,3 +1,5 @@
+"""The pages that span layers: a task with its runs and requests, an agent with its spend, Home."""
+
 from django.contrib import admin
 from django.contrib.auth.models import Group
 from django_q import models as q

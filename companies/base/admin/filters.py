@@ -1,0 +1,44 @@
+"""Filters and paging whose cost does not grow with the table."""
+
+from functools import cached_property
+from typing import Any
+
+from django.contrib import admin
+from django.core.paginator import Paginator
+
+from companies.base.admin.widgets import first_options
+from companies.base.models import id_in
+
+
+def picked(name: str, label: Any = None) -> type[admin.SimpleListFilter]:
+    """A filter by a related row of the current company: `?name=<id>`."""
+
+    class PickedFilter(admin.SimpleListFilter):
+        parameter_name = title = name
+
+        def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
+            field = model_admin.opts.get_field(name)
+            self.title = label or field.verbose_name
+            rows = model_admin.get_field_queryset(None, field, request)
+            options, self.search_url = first_options(rows, [self.value()])
+            return [(str(row.pk), str(row)) for row in options]
+
+        def has_output(self) -> bool:
+            return bool(self.lookup_choices or self.value())
+
+        def queryset(self, request: Any, queryset: Any) -> Any:
+            return queryset.filter(**{name: id_in(self.value())}) if self.value() else queryset
+
+    return PickedFilter
+
+
+class NextPagePaginator(Paginator):
+    """Counts only far enough to know whether another page follows this one."""
+
+    def __init__(self, rows: Any, per_page: int, number: int) -> None:
+        super().__init__(rows, per_page)
+        self._rows, self._number = rows, number
+
+    @cached_property
+    def count(self) -> int:
+        return self._rows.order_by().values("pk")[: self._number * self.per_page + 1].count()

@@ -1,18 +1,33 @@
-from agents.budgets.usage import Usage
+from collections.abc import Mapping
+
+from agents.budgets.models import Price
+from agents.budgets.usage import TOKEN_KINDS
+
+MILLION = 1_000_000
 
 
-def list_price(usage: Usage) -> int | None:
+def estimate(model: str, tokens: Mapping[str, int]) -> int | None:
     """The list price in millionths of a dollar, or None for a model that has none."""
-    import genai_prices  # large, and needed only by the process that meters runs
+    if price := Price.objects.filter(model=model).first():
+        return own_price(price, tokens)
+    import genai_prices  # large, and needed only by a process that meets usage with no cost
 
-    tokens = genai_prices.Usage(
-        input_tokens=usage.input_tokens + usage.cached_input_tokens + usage.cache_write_tokens,
-        cache_read_tokens=usage.cached_input_tokens,
-        cache_write_tokens=usage.cache_write_tokens,
-        output_tokens=usage.output_tokens,
+    usage = genai_prices.Usage(
+        input_tokens=sum(tokens.values()) - tokens["output_tokens"],
+        cache_read_tokens=tokens["cached_input_tokens"],
+        cache_write_tokens=tokens["cache_write_tokens"],
+        output_tokens=tokens["output_tokens"],
     )
     try:
-        price = genai_prices.calc_price(tokens, usage.model.rpartition("/")[2])
+        return round(genai_prices.calc_price(usage, model.rpartition("/")[2]).total_price * MILLION)
     except LookupError:
         return None
-    return round(price.total_price * 1_000_000)
+
+
+def own_price(price: Price, tokens: Mapping[str, int]) -> int:
+    """Cached tokens with no price of their own cost what other input does."""
+    total = 0
+    for kind in TOKEN_KINDS:
+        rate = getattr(price, kind)
+        total += tokens[kind] * (price.input_tokens if rate is None else rate)
+    return (total + MILLION // 2) // MILLION

@@ -45,6 +45,8 @@ class Company(Record):
     name = models.CharField(_("name"), max_length=200)
     description = models.TextField(_("description"), blank=True)
     status = models.CharField(_("status"), max_length=20, choices=Status, default=Status.ACTIVE)
+    # "manual" or "budget". Only the second lifts by itself.
+    pause_reason = models.CharField(max_length=20, blank=True, editable=False)
     issue_prefix = models.CharField(_("task prefix"), max_length=12, unique=True, editable=False)
     issue_counter = models.PositiveIntegerField(default=0, editable=False)
     require_board_approval_for_new_agents = models.BooleanField(
@@ -69,11 +71,34 @@ class Company(Record):
         return self.name
 
 
-class Member(CompanyRecord):
+class Seat(CompanyRecord):
+    """What a person may do in a company."""
+
+    role = models.CharField(_("role"), max_length=20, choices=Role)
+    approval_limit_micros = models.BigIntegerField(_("may approve up to"), null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class Invitation(Seat):
+    name = models.CharField(_("who it is for"), max_length=200)
+    invited_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    expires_at = models.DateTimeField(_("expires"))
+
+    class Meta:
+        verbose_name = _("invitation")
+        verbose_name_plural = _("invitations")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Member(Seat):
     user = models.ForeignKey(
         User, models.CASCADE, related_name="memberships", verbose_name=_("person")
     )
-    role = models.CharField(_("role"), max_length=20, choices=Role)
 
     class Meta:
         verbose_name = _("member")

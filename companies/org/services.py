@@ -46,6 +46,9 @@ def company_update(*, actor: Actor, company: Company, **changes: Any) -> Company
     actor.require(Can.MANAGE if is_switch else Can.OWN, company.pk)
     with writing(company.pk):
         company = Company.objects.need(pk=company.pk)
+        if "status" in changes:
+            is_paused = changes["status"] == Company.Status.PAUSED
+            changes.setdefault("pause_reason", "manual" if is_paused else "")
         if previous := company.change(**changes):
             archived = "status" in previous and company.status == Company.Status.ARCHIVED
             action = "company.archived" if archived else "company.updated"
@@ -58,5 +61,14 @@ def company_update(*, actor: Actor, company: Company, **changes: Any) -> Company
 def company_delete(*, actor: Actor, company: Company) -> None:
     actor.require(Can.OWN, company.pk)
     with writing(company.pk):
+        # Rows that nothing refers to go first, a table at a time, or all would be loaded.
+        for relation in Company._meta.get_fields(include_hidden=True):
+            if relation.one_to_many and not _is_referred_to(model := relation.related_model):
+                model._base_manager.filter(company_id=company.pk).delete()  # type: ignore[union-attr]
         delete_or_explain(company)
         doorbell.ring(doorbell.RUNS)
+
+
+def _is_referred_to(model: Any) -> bool:
+    fields = model._meta.get_fields(include_hidden=True)
+    return any(field.auto_created and not field.concrete for field in fields)

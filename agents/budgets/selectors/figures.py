@@ -1,0 +1,132 @@
+"""Money figures for other apps' routes and pages."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet, Sum
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.budgets.amounts import format_money, to_cents
+from agents.budgets.models import CostEvent, Incident, Limit, Scope, Tally
+from agents.budgets.periods import DAY, Days, midnight, month_after, this_month, today
+from agents.budgets.standing import figures, sums
+from agents.budgets.usage import TOKEN_KINDS
+from companies.base.api.wire import Json, camel
+
+PACE_DAYS = 7
+
+
+@dataclass(frozen=True)
+class Cost:
+    """An amount that prints as a person should read it: unpriced use is never a bare $0."""
+
+    micros: int = 0
+    unpriced_tokens: int = 0
+
+    def __str__(self) -> str:
+        if self.unpriced_tokens <= 0:
+            return format_money(self.micros)
+        if not self.micros:
+            return format_money(None)
+        return _("%(amount)s + unpriced") % {"amount": format_money(self.micros)}
+
+
+@dataclass(frozen=True)
+class Month:
+    spent: Cost
+    budget: int  # 0 is no limit
+
+    @property
+    def percent(self) -> int:
+        return max(100 * self.spent.micros // self.budget, 0) if self.budget else 0
+
+
+def _tallies(scope_type: str, ids: Any, period: str) -> QuerySet[Tally]:
+    return Tally.objects.filter(subject__in=ids, dimension=scope_type, period=period)
+
+
+def months_of(scope_type: str, ids: list[UUID]) -> dict[UUID, Month]:
+    """This month so far, for each of these companies, agents, projects or tasks."""
+    month = this_month()
+    limits = Limit.objects.filter(scope_id__in=ids, window=Limit.Window.MONTH)
+    budgets = {
+        scope_id: micros + (extra if extra_month == month else 0)
+        for scope_id, micros, extra, extra_month in limits.values_list(
+            "scope_id", "micros", "extra_micros", "extra_month"
+        )
+    }
+    tallies = _tallies(scope_type, ids, Tally.Period.MONTH).filter(start=month)
+    rows = tallies.values_list("subject", "micros", "unpriced_tokens")
+    spent = {subject: Cost(*cost) for subject, *cost in rows}
+    return {each: Month(spent.get(each, Cost()), budgets.get(each, 0)) for each in ids}
+
+
+def month_of(scope: Any) -> Month:
+    return months_of(scope._meta.model_name, [scope.pk])[scope.pk]
+
+
+def monthly_figures(scope_type: str, ids: list[UUID]) -> dict[UUID, Json]:
+    """`budgetMonthlyCents` and `spentMonthlyCents` for each of these agents or companies."""
+    return {
+        each: {
+            "budgetMonthlyCents": to_cents(month.budget),
+            "spentMonthlyCents": to_cents(month.spent.micros),
+        }
+        for each, month in months_of(scope_type, ids).items()
+    }
+
+
+def still_to_come(scope_type: str, ids: list[UUID]) -> Counter[UUID]:
+    """What each would spend in the rest of the month, at the pace of the last week."""
+    now, week = timezone.now(), Days.latest(PACE_DAYS + 1)
+    share = (midnight(month_after(today())) - now) / (now - midnight(week.first))
+    tallies = _tallies(scope_type, ids, Tally.Period.DAY)
+    rows = tallies.filter(start__range=(week.first, week.last)).values_list("subject")
+    return Counter({key: round(total * share) for key, total in rows.annotate(Sum("micros"))})
+
+
+def lifetime_of(scope_type: str, scope_id: UUID) -> Counter[str]:
+    return figures(_tallies(scope_type, [scope_id], Tally.Period.MONTH).aggregate(**sums()))
+
+
+def issue_cost(issue: Any) -> Cost:
+    used = lifetime_of(Scope.ISSUE, issue.pk)
+    return Cost(used["micros"], used["unpriced_tokens"])
+
+
+def daily_spend(scope: Any, days: int | Days = 30) -> list[tuple[date, int]]:
+    """Each day with its millionths of a dollar, oldest first, for a company, agent or project."""
+    days = Days.latest(days) if isinstance(days, int) else days
+    tallies = _tallies(scope._meta.model_name, [scope.pk], Tally.Period.DAY)
+    rows = tallies.filter(start__range=(days.first, days.end - DAY))
+    spent = dict(rows.values_list("start", "micros"))
+    return [(day, spent.get(day, 0)) for day in days.each()]
+
+
+def open_incidents(company_id: UUID) -> QuerySet[Incident]:
+    """Hard ones first. Each prints as a sentence, and a hard one has an `approval`."""
+    incidents = Incident.objects.filter(company_id=company_id, ended_at=None, status="open")
+    scopes = (f"limit__{scope}" for scope in Scope.values)
+    return incidents.select_related(*scopes).order_by("threshold", "created_at")
+
+
+def usage_totals(*, run_id: UUID | None = None, agent_id: UUID | None = None) -> Json | None:
+    """All that a run or an agent has used, as a run's `usageJson`, or None if it used nothing."""
+    if agent_id:
+        used = lifetime_of(Scope.AGENT, agent_id)
+    else:
+        used = figures(CostEvent.objects.filter(run_id=run_id).aggregate(**sums()))
+    if not any(used.values()):
+        return None
+    is_unpriced = used["unpriced_tokens"] > 0
+    return {camel(kind): used[kind] for kind in TOKEN_KINDS} | {
+        "costUsd": None if is_unpriced and not used["micros"] else used["micros"] / 1_000_000,
+        "unpriced": is_unpriced,
+        "estimated": used["estimated_micros"] != 0,
+    }

@@ -1,0 +1,135 @@
+"""Who belongs to a company, in what role, and how they are invited."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from companies.activity import audit
+from companies.base.errors import AgainstRule, Conflict, Forbidden, Missing
+from companies.base.models import delete_or_explain
+from companies.base.writes import editing, writing
+from companies.org.actor import Actor, Can, Role
+from companies.org.amounts import format_money
+from companies.org.credentials import actor_of, digest, new_token, person, public_url
+from companies.org.models import Invitation, Member, User
+
+INVITATION_LIFETIME = timedelta(days=7)
+
+
+def require_within_limit(actor: Actor, company_id: UUID, micros: int | None) -> None:
+    """Refuse to grant more at once than this person may. None is an amount with no bound."""
+    if actor.user_id is None:
+        return
+    members = Member.objects.filter(company_id=company_id, user_id=actor.user_id)
+    most = members.values_list("approval_limit_micros", flat=True).first()
+    if most is not None and (micros is None or micros > most):
+        message = (
+            _("This sets no bound on spending, and your limit is %(most)s. Ask an owner.")
+            if micros is None
+            else _("This is more than your limit of %(most)s. Ask an owner.")
+        )
+        raise Forbidden(message % {"most": format_money(most)})
+
+
+def colleagues(actor: Actor, company_id: UUID) -> Iterator[Actor]:
+    others = Member.objects.filter(company_id=company_id).exclude(role=Role.VIEWER)
+    for user_id in others.values_list("user_id", flat=True):
+        if user_id != actor.user_id and (other := person(pk=user_id)):
+            yield other
+
+
+def member_update(*, actor: Actor, member: Member, **changes: Any) -> Member:
+    with editing(actor, Can.OWN, member) as member:
+        if "is_operator" in changes:
+            _operator_set(actor, member, changes.pop("is_operator"))
+        role = changes.get("role", member.role)
+        if role == Role.OWNER:
+            changes["approval_limit_micros"] = None  # an owner could lift it anyway
+        else:
+            _step_down(member)
+        if previous := member.change(**changes):
+            audit.record_change(actor, "member.updated", member, previous)
+    return member
+
+
+def member_remove(*, actor: Actor, member: Member) -> None:
+    with editing(actor, Can.OWN, member) as member:
+        _step_down(member)
+        delete_or_explain(member)
+        audit.record(actor, "member.removed", member)
+
+
+def _step_down(member: Member) -> None:
+    """The invitations of someone who is no longer an owner lapse."""
+    owners = Member.objects.filter(
+        company_id=member.company_id, role=Role.OWNER, user__is_active=True
+    )
+    if member.role == Role.OWNER and not owners.exclude(pk=member.pk).exists():
+        raise AgainstRule(_("A company needs an owner. Make someone else one first."), field="role")
+    Invitation.objects.filter(company_id=member.company_id, invited_by_id=member.user_id).delete()
+
+
+def _operator_set(actor: Actor, member: Member, is_operator: bool) -> None:
+    actor.require_operator(_("who is an operator"))
+    if member.user_id == actor.user_id and not is_operator:
+        raise AgainstRule(_("Ask another operator to take this from you."), field="is_operator")
+    User.objects.filter(pk=member.user_id).update(is_operator=is_operator)
+    audit.record(actor, "member.updated", member, is_operator=is_operator)
+
+
+def invitation_create(*, actor: Actor, company_id: UUID, **values: Any) -> tuple[Invitation, str]:
+    """The invitation and its link, which works once and cannot be shown again."""
+    actor.require(Can.OWN, company_id)
+    token = new_token()
+    if values["role"] == Role.OWNER:
+        values["approval_limit_micros"] = None
+    with writing(company_id):
+        invitation = Invitation.objects.create(
+            company_id=company_id,
+            invited_by_id=actor.user_id,
+            digest=digest(token),
+            expires_at=timezone.now() + INVITATION_LIFETIME,
+            **values,
+        )
+        audit.record(actor, "invitation.created", invitation, role=invitation.role)
+    return invitation, public_url(reverse("admin:org_invitation_accept", args=[token]))
+
+
+def invitation_revoke(*, actor: Actor, invitation: Invitation) -> None:
+    with editing(actor, Can.OWN, invitation) as invitation:
+        delete_or_explain(invitation)
+        audit.record(actor, "invitation.revoked", invitation)
+
+
+def invitation_for(token: str) -> Invitation:
+    valid = Invitation.objects.filter(digest=digest(token), expires_at__gt=timezone.now())
+    if invitation := valid.select_related("company").first():
+        return invitation
+    raise Missing(_("This invitation is used or has expired. Ask for a new one."))
+
+
+def invitation_accept(*, token: str, user: User) -> Member:
+    """`user` may be new, and is then saved only if the invitation holds."""
+    with writing(invitation_for(token).company_id):
+        invitation = invitation_for(token)
+        if user._state.adding:
+            user.is_staff = True
+            user.save()
+        member, is_new = Member.objects.get_or_create(
+            company_id=invitation.company_id,
+            user=user,
+            defaults={
+                "role": invitation.role,
+                "approval_limit_micros": invitation.approval_limit_micros,
+            },
+        )
+        if not is_new:
+            raise Conflict(_("You are in this company already. The link is for someone else."))
+        invitation.delete()
+        audit.record(actor_of(user), "member.joined", member, role=member.role)
+    return member

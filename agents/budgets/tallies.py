@@ -19,7 +19,9 @@ def _keys(cost: CostEvent) -> Iterator[tuple[Any, ...]]:
     day = day_of(cost.occurred_at)
     for dimension, column in SUBJECTS.items():
         subject = getattr(cost, column) or UNASSIGNED
-        names = ("", "", "") if dimension in Scope.values else (cost.provider, cost.biller, cost.model)
+        names = (
+            ("", "", "") if dimension in Scope.values else (cost.provider, cost.biller, cost.model)
+        )
         yield cost.company_id, dimension, "day", day, subject, *names
         yield cost.company_id, dimension, "month", day.replace(day=1), subject, *names
 

@@ -1,7 +1,10 @@
 from django.db.models import Count
 
-from agents.budgets.selectors import monthly_figures
-from agents.budgets.services import monthly_limit_set
+from agents.approvals.models import Approval
+from agents.budgets.amounts import MICROS_PER_CENT
+from agents.budgets.api.limits import MonthlyBudget
+from agents.budgets.selectors.figures import budget_counts, monthly_figures
+from agents.budgets.services.limits import limit_set, monthly_limit_set
 from agents.issues.models import Issue
 from agents.issues.selectors import listed
 from agents.staff.models import Agent
@@ -31,12 +34,14 @@ from companies.org.services import company_create, company_delete, company_updat
 
 COMPANY = Shape(
     Company,
-    """id created_at updated_at name description status issue_prefix issue_counter
+    """id created_at updated_at name description status pause_reason issue_prefix issue_counter
     require_board_approval_for_new_agents agents_hire_without_approval max_unattended_wakes""",
 )
 
 
 class NewCompany(Body):
+    ignored = frozenset({"defaultResponsibleUserId", "brandColor", "logoAssetId"})
+
     name = Name()
     description = Text(**BLANKABLE)
     budget_monthly_cents = Whole(**OPTIONAL)
@@ -99,9 +104,16 @@ def get_company(company: Company) -> Json:
 def update_company(actor: Actor, company: Company, body: Json) -> Json:
     cents = body.pop("budget_monthly_cents", None)
     with writing(company.pk):
-        company = company_update(actor=actor, company=company, **body)
+        if body:
+            company = company_update(actor=actor, company=company, **body)
         if cents is not None:
             monthly_limit_set(actor=actor, scope=company, cents=cents)
+    return get_company(company)
+
+
+@api.patch("companies/<company>/budgets", body=MonthlyBudget, needs=Can.BUDGET, whole=True)
+def set_company_budget(actor: Actor, company: Company, body: Json) -> Json:
+    limit_set(actor=actor, scope=company, micros=body["budget_monthly_cents"] * MICROS_PER_CENT)
     return get_company(company)
 
 
@@ -139,4 +151,6 @@ def get_dashboard(company: Company) -> Json:
             "monthBudgetCents": budget,
             "monthUtilizationPercent": round(100 * spent / budget, 2) if budget else 0,
         },
+        "pendingApprovals": Approval.objects.filter(company=company, status="pending").count(),
+        "budgets": budget_counts(company.pk),
     }

@@ -1,3 +1,3 @@
-from agents.approvals.api import hires
+from agents.approvals.api import approvals, hires
 
-__all__ = ["hires"]
+__all__ = ["approvals", "hires"]

@@ -1,7 +1,6 @@
 """The one rule for adding an agent, by whatever door it comes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -62,7 +61,7 @@ def hire_revise(actor: Actor, approval: Approval, values: dict[str, Any], **stat
     values = _within_own_permissions(actor, approval.company_id, values)
     # Unlinked meanwhile, or each of the two changes would make a version of its own.
     approval.change(hire_id=None)
-    agent = agent_update(actor=replace(SYSTEM, name=actor.name), agent=agent, **values)
+    agent = agent_update(actor=SYSTEM, agent=agent, **values)
     if cents is not None:
         limit_set(actor=SYSTEM, scope=agent, micros=cents * MICROS_PER_CENT)
     approval.change(hire_id=agent.pk)
@@ -82,10 +81,13 @@ def _needs_operator(actor: Actor, values: dict[str, Any]) -> bool:
 
 
 def _must_wait(actor: Actor, company: Company, micros: int) -> bool:
+    """An agent hires unasked only with money that it has, and never to get round a daily cap."""
     if actor.is_agent:
         own = standings(list(Limit.objects.filter(agent_id=actor.agent_id, micros__gt=0)))
         exceeds_own = any(not 0 < micros <= standing.left for standing in own)
-        if exceeds_own or not company.agents_hire_without_approval:
+        policy = Agent.objects.need(pk=actor.agent_id).policy
+        caps = {policy.max_daily_cost_cents, policy.max_daily_tokens, policy.max_daily_runs}
+        if exceeds_own or caps != {None} or not company.agents_hire_without_approval:
             return True
     return company.require_board_approval_for_new_agents
 

@@ -17,6 +17,7 @@ from agents.budgets.models import CostEvent, Incident, Limit, Scope, Tally
 from agents.budgets.periods import DAY, Days, midnight, month_after, this_month, today
 from agents.budgets.standing import figures, sums
 from agents.budgets.usage import TOKEN_KINDS
+from agents.staff.models import Agent
 from companies.base.api.wire import Json, camel
 
 PACE_DAYS = 7
@@ -112,8 +113,25 @@ def daily_spend(scope: Any, days: int | Days = 30) -> list[tuple[date, int]]:
 def open_incidents(company_id: UUID) -> QuerySet[Incident]:
     """Hard ones first. Each prints as a sentence, and a hard one has an `approval`."""
     incidents = Incident.objects.filter(company_id=company_id, ended_at=None, status="open")
+    incidents = incidents.exclude(limit__agent__status=Agent.Status.TERMINATED)
     scopes = (f"limit__{scope}" for scope in Scope.values)
     return incidents.select_related(*scopes).order_by("threshold", "created_at")
+
+
+def budget_counts(company_id: UUID) -> Json:
+    """The dashboard's `budgets`."""
+    standing = Incident.objects.filter(company_id=company_id, ended_at=None)
+    standing = standing.exclude(limit__agent__status=Agent.Status.TERMINATED)
+    rows = list(standing.values_list("status", "threshold", "limit__scope_type", "limit__scope_id"))
+    stopped = [row for row in rows if row[1] == Incident.Threshold.HARD]
+    ids = {scope: {row[3] for row in stopped if row[2] == scope} for scope in Scope.values}
+    paused = {"pause_reason": Agent.PauseReason.BUDGET}
+    return {
+        "activeIncidents": sum(row[0] == Incident.Status.OPEN for row in rows),
+        "pendingApprovals": sum(row[0] == Incident.Status.OPEN for row in stopped),
+        "pausedAgents": Agent.objects.filter(pk__in=ids["agent"], **paused).count() if rows else 0,
+        "pausedProjects": len(ids["project"]),
+    }
 
 
 def usage_totals(*, run_id: UUID | None = None, agent_id: UUID | None = None) -> Json | None:

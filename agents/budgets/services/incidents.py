@@ -1,4 +1,4 @@
-"""Keeps warnings, pauses and requests for more in step with what is spent. Every step may repeat."""
+"""Keeps warnings, pauses and requests for more in step with what is spent."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -135,9 +135,11 @@ def _flag_unpriced(company_id: UUID, models: set[str], costs: Sequence[CostEvent
                 subject=model,
                 message=message % {"model": model},
             )
-        elif not tallies.covering(company_id, "model").filter(model=model).aggregate(**sums())[
-            "all_unpriced_tokens"
-        ]:
+        elif (
+            not tallies.covering(company_id, "model")
+            .filter(model=model)
+            .aggregate(**sums())["all_unpriced_tokens"]
+        ):
             alerts_close(company_id, kind=Alert.Kind.UNPRICED, subject=model)
 
 

@@ -1,0 +1,3 @@
+from agents.budgets.api import costs, limits
+
+__all__ = ["costs", "limits"]

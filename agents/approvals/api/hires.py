@@ -33,7 +33,7 @@ def create_agent(actor: Actor, company: Company, body: Json) -> Json:
         agent, approval = agent_hire(actor=actor, company_id=company.pk, **body)
         if approval and approval.needs_operator:
             raise Forbidden(
-                _("Only the operator sets an agent's command. Choose a profile, or use agent-hires.")
+                _("Only the operator sets a command. Choose a profile, or use agent-hires.")
             )
         if approval:
             raise Conflict(_("This company approves every hire. Use agent-hires."))
@@ -52,7 +52,10 @@ def hire_agent(actor: Actor, company: Company, body: Json) -> Json:
     if issue_id := body.pop("source_issue_id", None):
         body["source_issue_ids"] = [issue_id, *body.get("source_issue_ids", ())]
     agent, approval = agent_hire(actor=actor, company_id=company.pk, **body)
-    return {"agent": present_agent(actor, agent), "approval": approval and present_approval(approval)}
+    return {
+        "agent": present_agent(actor, agent),
+        "approval": approval and present_approval(approval),
+    }
 
 
 @api.post("agents/<agent>/approve", query=InCompany, needs=Can.DECIDE)

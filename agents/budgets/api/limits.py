@@ -109,7 +109,9 @@ def set_policy(actor: Actor, company: Company, body: Json) -> Json:
     scope = SCOPE_MODELS[scope_type].objects.filter(**own).need(pk=body.pop("scope_id"))
     body.pop("metric", None)
     micros = body.pop("amount") * MICROS_PER_CENT * body.pop("is_active")
-    return present_policy(standings([limit_set(actor=actor, scope=scope, micros=micros, **body)])[0])
+    return present_policy(
+        standings([limit_set(actor=actor, scope=scope, micros=micros, **body)])[0]
+    )
 
 
 @api.get("companies/<company>/budgets/overview")

@@ -84,7 +84,9 @@ def breakdown(company_id: UUID, dimension: str, days: Days, total: Counter[str])
         amounts = rows.values(column).annotate(cost=Sum("micros"), unpriced=Sum("unpriced_tokens"))
     amounts = amounts.order_by("-cost", "-unpriced").values_list(column, "cost", "unpriced")
     top = list(amounts.filter(~Q(**{column: nobody}))[: MOST_LINES + 1])
-    named = {} if column == "model" else SCOPE_MODELS[dimension].objects.in_bulk([t[0] for t in top])
+    named = (
+        {} if column == "model" else SCOPE_MODELS[dimension].objects.in_bulk([t[0] for t in top])
+    )
     parts = [(str(named.get(key, key)), named.get(key), *cost) for key, *cost in top[:MOST_LINES]]
     unassigned = figures(rows.filter(**{column: nobody}).aggregate(**sums()))
     parts.append((_("Unassigned"), None, unassigned["micros"], unassigned["unpriced_tokens"]))

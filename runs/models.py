@@ -54,12 +54,15 @@ class Run(CompanyRecord):
     # The error codes of the runs that this one continues, oldest first.
     earlier_causes = models.JSONField(default=list)
 
+    runs_alone = models.BooleanField(default=False)
+
     # While queued: whether the gate should look at it, and why it last said no.
     is_ready = models.BooleanField(default=True)
     hold = models.CharField(max_length=30, blank=True)
     hold_message = models.TextField(blank=True)
 
-    host = models.CharField(max_length=255, blank=True)
+    # Where it runs or, while queued, the only host that may take it.
+    host = models.CharField(_("host"), max_length=255, blank=True)
     adapter_type = models.CharField(max_length=60, blank=True)
     # What the supervisor needs to follow the run: an `engine.terms.Terms`.
     terms = models.JSONField(default=dict)
@@ -72,6 +75,7 @@ class Run(CompanyRecord):
     stdout_offset = models.BigIntegerField(default=0)
     stderr_offset = models.BigIntegerField(default=0)
     log_bytes = models.BigIntegerField(default=0)
+    is_log_expired = models.BooleanField(default=False)
     event_count = models.PositiveIntegerField(default=0)
     last_output_at = models.DateTimeField(null=True)
 
@@ -94,7 +98,9 @@ class Run(CompanyRecord):
                 fields=["issue"], condition=Q(status="running"), name="one_live_run_per_issue"
             ),
             models.UniqueConstraint(
-                fields=["agent", "issue"], condition=Q(status="queued"), name="one_queued_run"
+                fields=["agent", "issue"],
+                condition=Q(status="queued", runs_alone=False),
+                name="one_queued_run",
             ),
         ]
         indexes = [
@@ -179,7 +185,13 @@ class ProviderLimit(Record):
 class Host(Record):
     """A machine that runs agents. Its supervisor keeps `updated_at` fresh."""
 
-    name = models.CharField(_("name"), max_length=255, unique=True)
+    name = models.CharField(_("name"), max_length=100, unique=True)
+    max_runs = models.PositiveIntegerField(_("most runs at once"), default=0)
+    runtimes = models.JSONField(_("runtimes"), default=list)
+
+    class Meta:
+        verbose_name = _("host")
+        verbose_name_plural = _("hosts")
 
     def __str__(self) -> str:
         return self.name

@@ -35,6 +35,7 @@ def agent_wake(
     issue: Issue | None = None,
     context: Json | None = None,
     idempotency_key: str = "",
+    runs_alone: bool = False,
 ) -> Run | None:
     """The run that will answer this wake, or None if there will be none."""
     if actor.is_agent and actor.agent_id != agent.pk:
@@ -50,10 +51,11 @@ def agent_wake(
         running = agent.runs.filter(status=Run.Status.RUNNING, stop_reason="")
         if issue and actor.is_agent and (issue.is_closed or running.filter(issue=issue).exists()):
             return None
-        if source == Source.TIMER or not (reason or context):
+        if source == Source.TIMER or not (reason or context or runs_alone):
             if issue and issue.runs.filter(agent=agent, status="running", stop_reason="").exists():
                 return None
-            if not issue and (current := running.first()) and source in agent.policy.wakes_on:
+            current = None if issue else running.filter(runs_alone=False).first()
+            if current and source in agent.policy.wakes_on:
                 return current
 
         wake = wake_request(
@@ -65,6 +67,7 @@ def agent_wake(
             issue=issue,
             context=context,
             idempotency_key=idempotency_key,
+            runs_alone=runs_alone,
         )
         if wake is None:
             return None
@@ -113,6 +116,7 @@ def run_retry(*, actor: Actor, run: Run) -> Run | None:
             raise Conflict(_("This run is still going."))
         first = Wake.objects.filter(run=run).order_by("created_at").first()
         return agent_wake(
+            runs_alone=run.runs_alone and run.status != Run.Status.QUEUED,
             actor=actor,
             agent=run.agent,
             reason=first.reason if first else "",

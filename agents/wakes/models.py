@@ -58,6 +58,8 @@ class Wake(CompanyRecord):
     idempotency_key = models.CharField(max_length=255, blank=True)
     # Such a wake lapses when its issue is closed or goes to someone else.
     for_assignee = models.BooleanField(default=False)
+    # Such a wake gets a run of its own, and never merges with another.
+    runs_alone = models.BooleanField(default=False)
     # For a wake that takes up an earlier run's work: that run.
     retry_of = models.ForeignKey("runs.Run", models.SET_NULL, null=True, related_name="+")
 

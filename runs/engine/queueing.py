@@ -38,16 +38,17 @@ def queue_runs(agent: Agent) -> None:
         return
     queued.filter(is_ready=False).update(is_ready=True)
     now = timezone.now()
-    by_issue: dict[UUID | None, list[Wake]] = defaultdict(list)
+    groups: dict[UUID | None, list[Wake]] = defaultdict(list)
     for wake in pending(agent=agent, run=None):
         # A retry that is not due yet joins any run that starts sooner.
         if wake.due_at <= now or wake.retry_of_id:
-            by_issue[wake.issue_id].append(wake)
-    for wakes in by_issue.values():
+            groups[wake.pk if wake.runs_alone else wake.issue_id].append(wake)
+    for wakes in groups.values():
         if any(wake.due_at <= now for wake in wakes):
             issue = wakes[0].issue
             if wakes := drop_lapsed(wakes, issue):
-                _merge(agent, issue, wakes, queued.filter(issue=issue).first())
+                shared = queued.filter(issue=issue, runs_alone=False)
+                _merge(agent, issue, wakes, None if wakes[0].runs_alone else shared.first())
 
 
 def drop_lapsed(wakes: Sequence[Wake], issue: Issue | None) -> list[Wake]:
@@ -81,6 +82,7 @@ def _merge(agent: Agent, issue: Issue | None, wakes: list[Wake], run: Run | None
             invocation_source=wakes[0].source,
             trigger_detail=wakes[0].trigger_detail,
             context=context_of(wakes),
+            runs_alone=wakes[0].runs_alone,
         )
         events.announce_status(run)
     else:

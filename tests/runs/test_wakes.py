@@ -6,8 +6,10 @@ from agents.issues.models import Issue
 from agents.staff.models import Agent
 from agents.wakes.models import Wake
 from companies.base.writes import writing
+from companies.org.actor import SYSTEM
 from runs.engine.timers import timer_tick
 from runs.models import Run
+from runs.services import agent_wake
 from tests.support.api import until
 from tests.support.cast import wakes
 from tests.support.office import FINISH, HOLD, python, sh
@@ -156,3 +158,11 @@ def test_a_queued_run_whose_task_was_closed_meanwhile_never_starts(office, settl
 
     _, lapsed = settle(office)
     assert (lapsed["errorCode"], lapsed["startedAt"]) == ("nothing_to_do", None)
+
+
+def test_a_wake_that_runs_alone_merges_with_nothing(acme):
+    agent = Agent.objects.get(pk=acme.hire()["id"])
+
+    runs = [agent_wake(actor=SYSTEM, agent=agent, runs_alone=alone) for alone in (0, 1, 1, 0)]
+
+    assert len(set(runs)) == 3 and runs[0] == runs[3]

@@ -1,8 +1,9 @@
-import companies.base.models
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
+
+import companies.base.models
 
 
 class Migration(migrations.Migration):

@@ -104,6 +104,8 @@ INSTALLED_APPS = [
     "agents.issues",
     "agents.approvals",
     "agents.budgets",
+    "agents.routines",
+    "agents.packages",
     "runs",
     "paperclip_site",
 ]

@@ -1,6 +1,7 @@
 from channels.routing import URLRouter
 from django.urls import path, re_path
 
+from paperclip_site.mcp import entrance
 from paperclip_site.web.front_door import FrontDoor
 from paperclip_site.web.handler import PooledHandler, Receive, Scope, Send
 from runs.sockets import CompanyEvents
@@ -18,6 +19,8 @@ _sockets = URLRouter(
 async def _route(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "websocket":
         await _sockets(scope, receive, send)
+    elif scope["path"] == "/api/mcp":
+        await entrance.serve(scope, receive, send)
     elif scope["path"].startswith("/api/"):
         await _api(scope, receive, send)
     else:

@@ -1,3 +1,3 @@
-from paperclip_site.api import companies, health
+from paperclip_site.api import companies, health, reference
 
-__all__ = ["companies", "health"]
+__all__ = ["companies", "health", "reference"]

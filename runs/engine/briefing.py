@@ -1,27 +1,34 @@
 """What an agent is told: standing instructions, and a prompt that needs no API call to act on."""
 
 import re
-from collections.abc import Iterator
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from django.db.models import Case, When
+from django.db.models.functions import Left
 from django.utils.translation import gettext as _
 
 from agents.issues.models import Issue
-from agents.issues.selectors import ancestors, goal_chain
+from agents.issues.selectors import goal_chain
 from agents.staff.models import Agent
+from agents.staff.selectors import employed
 from agents.wakes.models import Reason, Wake
 from companies.base.api.wire import Json, dumps
 from runs.adapters.base import Cause, Failure
 from runs.engine.confinement import read_confined
 from runs.engine.sessions import Recollection
+from runs.engine.task_briefing import MAX_TEXT, requests, section, task_sections
 from runs.models import Run
 
-MAX_COMMENTS = 30
-MAX_COMMENT_TEXT = 8000
+MAX_COLLEAGUES = 20
+MAX_NOTES_TEXT = 8000
 MAX_INBOX = 20
 _REASONS = dict(Reason.choices)
+# Parts of a wake's context that have a section of their own.
+_TOLD_ELSEWHERE = ("wakeCommentId", "interactionResult")
+_PLACEHOLDER = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
 
 
 @cache
@@ -33,7 +40,8 @@ def instructions(agent: Agent, config: Json) -> str:
     parts = [
         guide(),
         f"You are {agent.name}, {agent.title or agent.role} at {agent.company.name}.",
-        agent.instructions,
+        f"Your id is {agent.pk}." + (" You may ask to hire." if agent.can_create_agents else ""),
+        _personalised(agent),
     ]
     if path := config.get("instructions_file_path"):
         try:
@@ -44,6 +52,13 @@ def instructions(agent: Agent, config: Json) -> str:
     return "\n\n".join(part.strip() for part in parts if part.strip())
 
 
+def _personalised(agent: Agent) -> str:
+    """Fill in `{{agent.name}}` and the like. Other braces may be code, and stay."""
+    names = {f"agent.{key}": value for key, value in _fields(agent, "id name role title").items()}
+    names |= {"company.id": agent.company_id, "company.name": agent.company.name}
+    return _PLACEHOLDER.sub(lambda match: str(names.get(match[1], match[0])), agent.instructions)
+
+
 def prompt(run: Run, wakes: list[Wake], memory: Recollection, template: str) -> str:
     sections = [_fill(template, run), _why(wakes)]
     if memory.hand_over:
@@ -51,13 +66,17 @@ def prompt(run: Run, wakes: list[Wake], memory: Recollection, template: str) -> 
             f"## Hand-over\nThis is a fresh session. Your last one ended with:\n{memory.hand_over}"
         )
     if run.issue:
-        sections += _task(run, run.issue, memory)
+        sections += task_sections(run, run.issue, memory.seen_until)
     else:
         sections.append(_inbox(run.agent))
-    if not memory.session_id and (goals := goal_chain(run.issue, run.company_id)):
-        lines = (f"- {goal.title}: {goal.description[:500]}".rstrip(": ") for goal in goals)
-        sections.append("## Goals this serves, nearest first\n" + "\n".join(lines))
-    return "\n\n".join(section for section in sections if section) + "\n"
+    sections += [requests(run, memory.seen_until), _notes(run.agent, memory.seen_until)]
+    if not memory.session_id:
+        goals = goal_chain(run.issue, run.company_id)
+        lines = (f"{goal.title}: {goal.description[:500]}".rstrip(": ") for goal in goals)
+        sections.append(section("Goals this serves, nearest first", lines))
+        if run.agent.can_assign_tasks:
+            sections.append(_colleagues(run.agent))
+    return "\n\n".join(filter(None, sections)) + "\n"
 
 
 def _fill(template: str, run: Run) -> str:
@@ -84,7 +103,7 @@ def _fill(template: str, run: Run) -> str:
             return dumps(value).decode()
         return "" if value is None else str(value)
 
-    return re.sub(r"\{\{\s*([\w.]+)\s*\}\}", look_up, template)
+    return _PLACEHOLDER.sub(look_up, template)
 
 
 def _fields(row: object, names: str) -> Json:
@@ -97,57 +116,49 @@ def _why(wakes: list[Wake]) -> str:
         line = f"- {wake.reason or 'You were asked to run'}"
         if wake.reason in _REASONS:
             line = f"- {_REASONS[wake.reason]} ({wake.reason})"
-        if news := {key: value for key, value in wake.context.items() if key != "wakeCommentId"}:
-            line += f": {dumps(news).decode()[:MAX_COMMENT_TEXT]}"
+        if news := {
+            key: value for key, value in wake.context.items() if key not in _TOLD_ELSEWHERE
+        }:
+            line += f": {dumps(news).decode()[:MAX_TEXT]}"
         lines.append(line)
         if wake.retry_of:
             lines.append(f"- Your last run on this ended early. {wake.retry_of.error} Carry on.")
     return "## Why you were woken\n" + "\n".join(dict.fromkeys(lines))
 
 
-def _task(run: Run, issue: Issue, memory: Recollection) -> Iterator[str]:
-    if issue.checkout_run_id == run.pk:
-        standing = "It is checked out for you."
-    elif issue.assignee_agent_id == run.agent_id:
-        standing = "It is assigned to you."
-    else:
-        standing = "It is not yours: answer with a comment."
-    yield (
-        f"## Task {issue.identifier}: {issue.title}\n"
-        f"Id {issue.pk}, status {issue.status}, priority {issue.priority}. {standing}"
-    )
-    yield issue.description
-    if issue.project:
-        yield f"Project: {issue.project.name}. {issue.project.description[:1000]}".strip()
-    if parents := ancestors(issue):
-        yield "Part of: " + " < ".join(map(str, parents))
-    for heading, related in (("Sub-tasks", issue.children), ("Blocked by", issue.blocked_by)):
-        if rows := related.order_by("number").values_list("identifier", "status", "title")[:50]:
-            yield f"## {heading}\n" + "\n".join("- {} ({}): {}".format(*row) for row in rows)
-    yield _comments(run, issue, memory)
-
-
-def _comments(run: Run, issue: Issue, memory: Recollection) -> str:
-    """A resumed session has seen the earlier comments, and wrote its own."""
-    comments = issue.comments.filter(deleted_at=None)
-    if memory.seen_until:
-        comments = comments.filter(created_at__gte=memory.seen_until)
-        comments = comments.exclude(author_agent_id=run.agent_id)
-    rows = comments.order_by("-created_at").values_list("author_name", "author_type", "body")
-    newest = list(rows[: MAX_COMMENTS + 1])
-    if not newest:
-        return ""
-    lines = ["## New comments" if memory.seen_until else "## Comments"]
-    if len(newest) > MAX_COMMENTS:
-        lines.append("(Earlier ones are left out. Fetch them if you need them.)")
-    for name, kind, body in reversed(newest[:MAX_COMMENTS]):
-        cut = " (cut short)" if len(body) > MAX_COMMENT_TEXT else ""
-        quoted = body[:MAX_COMMENT_TEXT].replace("\n", "\n> ")
-        lines.append(f"{name} ({kind}){cut}:\n> {quoted}")
-    return "\n".join(lines)
-
-
 def _inbox(agent: Agent) -> str:
     issues = agent.issues.filter(status__in=Issue.ACTIVE, hidden_at=None).order_by("rank", "number")
     rows = issues.values_list("identifier", "status", "title")[:MAX_INBOX]
-    return "## Your open tasks\n" + ("\n".join("- {} ({}): {}".format(*r) for r in rows) or "None.")
+    listed = section("Your open tasks", ("{} ({}): {}".format(*row) for row in rows))
+    return listed or "You have no open tasks."
+
+
+def _notes(agent: Agent, seen_until: datetime | None) -> str:
+    """The newest in full, as far as they fit, and the rest by name."""
+    whole, named, room = [], [], MAX_NOTES_TEXT
+    notes = agent.memories.order_by("-updated_at").values_list("key", "value", "updated_at")
+    for key, value, updated_at in notes:
+        if len(value) > room or (seen_until and updated_at < seen_until):
+            named.append(key)
+        else:
+            room -= len(value)
+            whole.append(f"{key}: {value}")
+    rest = [f"Also, at GET /agents/me/memory/KEY: {', '.join(named)}"] if named else []
+    return section("Your notes", whole + rest)
+
+
+def _colleagues(agent: Agent) -> str:
+    nearness = Case(
+        When(reports_to=agent.pk, then=0), When(pk=agent.reports_to_id, then=1), default=2
+    )
+    others = employed(agent.company_id).exclude(pk=agent.pk).annotate(nearness=nearness)
+    others = others.exclude(status=Agent.Status.PENDING_APPROVAL).order_by("nearness", "name")
+    columns = "pk", "name", "title", "role", "status", "nearness", Left("capabilities", 160)
+    rows = list(others.values_list(*columns)[: MAX_COLLEAGUES + 1])
+    lines = []
+    for pk, name, title, role, status, near, good_at in rows[:MAX_COLLEAGUES]:
+        facts = [title or role, ("reports to you", "your manager", "")[near]]
+        facts += ["paused" if status == Agent.Status.PAUSED else "", f"id {pk}"]
+        lines.append(f"{name} ({', '.join(filter(None, facts))}) {good_at}".strip())
+    more = ["More are in the org chart."] if len(rows) > MAX_COLLEAGUES else []
+    return section("Colleagues you can give tasks to", lines + more)

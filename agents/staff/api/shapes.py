@@ -8,9 +8,11 @@ from companies.vault.bindings import masked
 AGENT = Shape(
     Agent,
     f"""{STANDARD} name url_key role title icon capabilities instructions profile_id adapter_type
-    adapter_config runtime_config can_create_agents can_assign_tasks metadata status pause_reason
+    adapter_config runtime_config metadata status pause_reason
     paused_at last_heartbeat_at desired_skills""",
     reportsTo="reports_to_id",
+    _hires="can_create_agents",
+    _assigns="can_assign_tasks",
 )
 
 
@@ -19,7 +21,10 @@ def present_agents(actor: Actor, rows: list[Json]) -> list[Json]:
     for row in rows:
         is_colleague = actor.is_agent and actor.agent_id != row["id"]
         row["adapterConfig"] = {} if is_colleague else masked(row["adapterConfig"])
-        row["permissions"] = {key: row.pop(key) for key in ("canCreateAgents", "canAssignTasks")}
+        row["permissions"] = {
+            "canCreateAgents": row.pop("_hires"),
+            "canAssignTasks": row.pop("_assigns"),
+        }
         row |= figures[row["id"]]
     return rows
 

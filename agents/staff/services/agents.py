@@ -8,6 +8,7 @@ from uuid import UUID
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agents.approvals.services.upkeep import requests_follow, requests_withdraw_about
 from agents.staff.models import Agent, ConfigRevision, RuntimeProfile
 from agents.staff.policy import Policy
 from agents.staff.runtimes import check_config
@@ -69,6 +70,7 @@ def agent_update(
             audit.record_change(actor, "agent.updated", agent, previous)
             if agent.policy.timer_sec != policy.timer_sec:
                 _restart_timer(agent)
+            requests_follow(actor, agent)
             tasks.attend(agent.pk)
     return agent
 
@@ -126,8 +128,14 @@ def agent_delete(*, actor: Actor, agent: Agent) -> None:
     with editing(actor, Can.MANAGE, agent) as agent:
         if agent.runs.filter(status="running").exists():
             raise Conflict(_("%(name)s is running. Pause it first.") % {"name": agent})
+        if agent.costs.exists():
+            raise Conflict(
+                _("%(name)s has spend on record, which is kept. Terminate it instead.")
+                % {"name": agent}
+            )
         agent.reports.update(reports_to_id=agent.reports_to_id)
         agent.issues.filter(status="in_progress").update(status="todo")
+        requests_withdraw_about(actor, agent)
         delete_or_explain(agent)
         audit.record(actor, "agent.deleted", agent)
 

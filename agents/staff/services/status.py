@@ -5,6 +5,7 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agents.approvals.services.upkeep import requests_withdraw_about
 from agents.staff.models import Agent
 from companies.activity import audit, doorbell, live, tasks
 from companies.base.errors import Conflict
@@ -48,6 +49,7 @@ def agent_terminate(*, actor: Actor, agent: Agent) -> Agent:
             status_set(
                 agent, Agent.Status.TERMINATED, pause_reason="", paused_at=None, next_timer_at=None
             )
+            requests_withdraw_about(actor, agent)
             agent.keys.all().delete()
             agent.reports.update(reports_to_id=agent.reports_to_id)
             alerts_close(agent.company_id, agent=agent)

@@ -90,6 +90,12 @@ class Route:
     def is_partial(self) -> bool:
         return self.method == "PATCH" and not self.whole
 
+    @cached_property
+    def gives_json(self) -> bool:
+        returned = self.handler.__annotations__.get("return")
+        is_response = inspect.isclass(returned) and issubclass(returned, HttpResponseBase)
+        return returned is Response or not is_response
+
     def call(
         self,
         actor: Actor,

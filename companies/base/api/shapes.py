@@ -12,7 +12,8 @@ STANDARD = "id company_id created_at updated_at"
 class Shape:
     """The columns of a model that the API shows. Empty text goes out as null.
 
-    `columns` keep their names, in camelCase; `renamed` maps a wire name to a column.
+    `columns` keep their names, in camelCase; `renamed` maps a wire name to a column. A name that
+    starts with an underscore is for the caller to take out and show in some other form.
     """
 
     def __init__(self, model: type[models.Model], columns: str, **renamed: str) -> None:

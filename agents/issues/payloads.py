@@ -34,6 +34,13 @@ def _distinct(items: Sequence[Json], key: str, field: str) -> set[str]:
     return keys
 
 
+class Key(Text):
+    """What an answer refers to, so it is compared exactly as written."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(200, **options)
+
+
 class Piece(Body):
     keeps_unknown = True
 
@@ -48,15 +55,15 @@ class Payload(Piece):
 
 
 class Option(Piece):
-    id = Name()
+    id = Key()
     label_ = Name(max_length=500)
     description = Text(2000, **BLANKABLE)
 
 
 class SuggestedTask(Piece):
-    client_key = Name()
+    client_key = Key()
     parent_client_key = Name(**NULLABLE)
-    title = Text(500)
+    title = Name(max_length=500)
     description = Text(20_000, **BLANKABLE)
     priority = Choice(Issue.Priority, **NULLABLE)
     assignee_agent_id = Id(**NULLABLE)
@@ -82,7 +89,7 @@ class Suggestions(Payload):
 
 
 class Question(Piece):
-    id = Name()
+    id = Key()
     prompt = Name(max_length=4000)
     help_text_ = Text(4000, **BLANKABLE)
     selection_mode = Choice(["single", "multi"])
@@ -123,7 +130,7 @@ class Confirmation(Payload):
 
 class Checkboxes(Confirmation):
     options = Items(Option(), MAX_OPTIONS, allow_empty=False)
-    default_selected_option_ids = Items(Name(), MAX_OPTIONS, **OPTIONAL)
+    default_selected_option_ids = Items(Key(), MAX_OPTIONS, **OPTIONAL)
     min_selected = Whole(**OPTIONAL)
     max_selected = Whole(**NULLABLE)
 

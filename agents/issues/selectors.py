@@ -1,6 +1,9 @@
 from uuid import UUID
 
-from agents.issues.models import Issue
+from django.db.models import F
+
+from agents.approvals.models import Approval
+from agents.issues.models import Interaction, Issue
 from companies.base.models import ScopedQuerySet, as_uuid
 from companies.org.actor import Actor
 from companies.planning.models import Goal
@@ -50,10 +53,19 @@ def goal_chain(issue: Issue | None, company_id: UUID) -> list[Goal]:
     return chain
 
 
+def awaits_answer(issue: Issue) -> bool:
+    """Whether a question on the issue, or a request linked to it, is still open."""
+    return (
+        issue.interactions.filter(status=Interaction.Status.PENDING).exists()
+        or issue.approvals.filter(status__in=Approval.OPEN).exists()
+    )
+
+
 def is_waiting(issue: Issue) -> bool:
     """Whether something already under way will wake the issue's agent or reach a person."""
     return (
-        issue.wakes.filter(state="pending").exists()
+        issue.wakes.filter(state="pending", agent_id=F("issue__assignee_agent_id")).exists()
         or issue.children.filter(status__in=Issue.ACTIVE).exists()
-        or issue.open_blockers().exists()
+        or issue.blocked_by.exclude(status__in=Issue.CLOSED).exists()
+        or awaits_answer(issue)
     )

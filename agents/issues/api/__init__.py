@@ -1,3 +1,3 @@
-from agents.issues.api import comments, issues
+from agents.issues.api import comments, interactions, issues, labels, lists, outputs
 
-__all__ = ["comments", "issues"]
+__all__ = ["comments", "interactions", "issues", "labels", "lists", "outputs"]

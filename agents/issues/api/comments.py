@@ -1,5 +1,7 @@
+from django.db.models import Q
 from rest_framework import serializers
 
+from agents.issues.api.bodies import with_resume_as_reopen
 from agents.issues.api.shapes import COMMENT
 from agents.issues.models import Comment, Issue
 from agents.issues.services.comments import comment_add, comment_delete
@@ -10,8 +12,15 @@ from companies.org.actor import Actor, Can
 
 
 class CommentBody(Body):
+    ignored = frozenset({"onBehalfOfUserId", "authorType", "presentation", "metadata"})
+
     body = Text()
     reopen = Flag(**OPTIONAL)
+    resume = Flag(help_text="The same as reopen", **OPTIONAL)
+    interrupt = Flag(**OPTIONAL)
+
+    def validate(self, values: Json) -> Json:
+        return with_resume_as_reopen(values)
 
 
 class CommentPage(Query):
@@ -23,28 +32,30 @@ class CommentPage(Query):
 
 @api.get("issues/<issue>/comments", query=CommentPage)
 def list_comments(issue: Issue, query: Json) -> list[Json]:
-    """`after` continues past that comment, in the order asked for."""
+    """List comments, newest first. `after` continues past a comment, in the order asked for."""
     comments = Comment.objects.filter(issue=issue)
-    rising = query["order"] == "asc"
+    past, sign = ("gt", "") if query["order"] == "asc" else ("lt", "-")
     if "after" in query:
-        at = comments.need(pk=query["after"]).created_at
-        comments = comments.filter(**{"created_at__gt" if rising else "created_at__lt": at})
-    return COMMENT.many(
-        comments.order_by("created_at" if rising else "-created_at")[: query["limit"]]
-    )
+        last = comments.need(pk=query["after"])
+        tied = Q(created_at=last.created_at, **{f"pk__{past}": last.pk})
+        comments = comments.filter(Q(**{f"created_at__{past}": last.created_at}) | tied)
+    return COMMENT.many(comments.order_by(f"{sign}created_at", f"{sign}pk")[: query["limit"]])
 
 
 @api.post("issues/<issue>/comments", body=CommentBody, needs=Can.WORK, status=201)
 def add_comment(actor: Actor, issue: Issue, body: Json) -> Json:
+    """Comment on an issue, which wakes its agent and any that are mentioned."""
     return COMMENT.one(comment_add(actor=actor, issue=issue, **body))
 
 
 @api.get("issues/<issue>/comments/<comment_id>")
 def get_comment(issue: Issue, comment_id: str) -> Json:
+    """Read one comment."""
     return COMMENT.one(Comment.objects.filter(issue=issue).by_id(comment_id))
 
 
 @api.delete("issues/<issue>/comments/<comment_id>", needs=Can.WORK)
 def delete_comment(actor: Actor, issue: Issue, comment_id: str) -> Json:
+    """Blank a comment. Its place in the thread stays."""
     comment = Comment.objects.filter(issue=issue).by_id(comment_id)
     return COMMENT.one(comment_delete(actor=actor, comment=comment))

@@ -72,6 +72,7 @@ class Issue(CompanyRecord):
         HANDED_OFF = "handed_off"
         REASSIGNED = "reassigned"
         CANCELLED = "issue_cancelled"
+        INTERRUPTED = "interrupted"
 
     CLOSED = (Status.DONE, Status.CANCELLED)
     ACTIVE = (Status.TODO, Status.IN_PROGRESS, Status.IN_REVIEW, Status.BLOCKED)

@@ -143,7 +143,7 @@ def _create_tasks(actor: Actor, interaction: Interaction, keys: Sequence[str] | 
                 )
             links["parent_id"] = made[parent_key].pk
         values: Json = {
-            "title": task["title"],
+            "title": task["title"].strip(),
             "description": task.get("description") or "",
             "priority": task.get("priority") or Issue.Priority.MEDIUM,
             "billing_code": task.get("billingCode") or "",

@@ -3,11 +3,12 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F
+from django.db import connection
 from django.utils import timezone
 
 from agents.issues.models import Issue
-from agents.issues.services import rules
+from agents.issues.search.index import index_issues
+from agents.issues.services import parts, review, rules, stages, waiting
 from agents.issues.services.waking import wake_assignee
 from agents.wakes.models import Reason
 from companies.activity import audit
@@ -55,12 +56,8 @@ def issue_create(
             created_by_agent_id=actor.agent_id,
             created_by_user_id=actor.user_id,
         )
-        values = rules.admit(actor, issue, values)
-        is_assigned = values.get("assignee_agent_id") or values.get("assignee_user_id")
-        status = values.get("status") or (
-            Issue.Status.TODO if is_assigned else Issue.Status.BACKLOG
-        )
-        for name, value in (values | rules.status_stamps(issue, status)).items():
+        values, stage_reason = _admitted(actor, issue, values)
+        for name, value in (rules.status_stamps(actor, issue, values["status"]) | values).items():
             setattr(issue, name, value)
         rules.check_has_assignee_if_started(issue)
         _inherit(issue)
@@ -68,17 +65,34 @@ def issue_create(
         _number(issue)
         issue.has_news = bool(issue.assignee_agent_id)
         issue.save(force_insert=True)
+        index_issues([issue], is_new=True)
 
         if label_ids:
             rules.labels_set(issue, label_ids)
         if blocked_by_issue_ids:
             rules.blockers_set(issue, blocked_by_issue_ids)
         if block_parent_until_done and issue.parent:
+            parts.check_may_add(actor, issue.parent)
             others = issue.parent.blocked_by.values_list("pk", flat=True)
             rules.blockers_set(issue.parent, [*others, issue.pk])
         audit.record(actor, "issue.created", issue, identifier=issue.identifier, title=issue.title)
-        wake_assignee(actor, issue, Reason.ASSIGNED)
+        wake_assignee(actor, issue, stage_reason or Reason.ASSIGNED)
+        if issue.wake_at:
+            waiting.schedule_wake(actor, issue)
+        if issue.unblock_descriptor:
+            waiting.ask_to_unblock(actor, issue)
     return issue
+
+
+def _admitted(actor: Actor, issue: Issue, values: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    """An issue that is made as done goes to its first stage, like any other that is finished."""
+    rules.check_values(actor, issue, values)
+    is_assigned = values.get("assignee_agent_id") or values.get("assignee_user_id")
+    default = Issue.Status.TODO if is_assigned else Issue.Status.BACKLOG
+    values = values | {"status": values.get("status") or default}
+    if values.get("execution_policy") is not None:
+        values |= stages.policy_values(actor, issue, values["execution_policy"])
+    return review.steer(actor, issue, values, has_comment=False)
 
 
 def _inherit(issue: Issue) -> None:
@@ -100,7 +114,12 @@ def _trace_origin(actor: Actor, issue: Issue) -> None:
 
 
 def _number(issue: Issue) -> None:
-    company = Company.objects.filter(pk=issue.company_id)
-    company.update(issue_counter=F("issue_counter") + 1)
-    prefix, issue.number = company.values_list("issue_prefix", "issue_counter").get()
+    """In SQL, because the ORM cannot update a row and read it in one query."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {Company._meta.db_table} SET issue_counter = issue_counter + 1 "
+            "WHERE id = %s RETURNING issue_prefix, issue_counter",
+            [Company._meta.pk.get_db_prep_value(issue.company_id, connection)],
+        )
+        prefix, issue.number = cursor.fetchone()
     issue.identifier = f"{prefix}-{issue.number}"

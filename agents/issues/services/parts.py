@@ -47,4 +47,4 @@ def check_room(rows: Manager[Any], most: int) -> None:
 
 def touch(issue: Issue, part: Part) -> None:
     """Note that a row of this kind was added to the issue, or changed."""
-    issue.change(parts=issue.parts | part, updated_at=timezone.now())
+    issue.change(parts=issue.parts | part.value, updated_at=timezone.now())

@@ -4,13 +4,15 @@ from collections.abc import Collection
 from typing import Any
 from uuid import UUID
 
+from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from agents.issues.models import Issue, Label
+from agents.issues.models import Issue, Label, Part
+from agents.issues.services import parts
 from agents.staff.models import Agent
 from companies.base.errors import AgainstRule, Conflict, Forbidden
-from companies.base.models import check_no_cycle, check_references
+from companies.base.models import check_no_cycle, check_references, id_in
 from companies.org.actor import Actor, Can
 from companies.org.models import Member
 
@@ -28,28 +30,26 @@ def check_not_held_by_another(actor: Actor, issue: Issue) -> None:
     if not actor.is_agent or issue.execution_run_id is None:
         return
     if issue.execution_run_id != actor.run_id:
-        raise Conflict(
-            _("Another run holds %(task)s. Leave a comment on it instead.")
-            % {"task": issue.identifier}
-        )
+        raise parts.held_by_another(issue)
     if issue.eviction:
         raise Conflict(
             _("%(task)s is no longer yours. End this run now.") % {"task": issue.identifier}
         )
 
 
-def admit(actor: Actor, issue: Issue, values: dict[str, Any]) -> dict[str, Any]:
-    """The values as they should be stored on this issue, which may not exist yet."""
-    agent_id, user_id = values.get("assignee_agent_id"), values.get("assignee_user_id")
+def check_values(actor: Actor, issue: Issue, values: dict[str, Any]) -> None:
+    """Refuse links that this issue, which may not exist yet, cannot have."""
+    agent_id = values.get("assignee_agent_id", issue.assignee_agent_id)
+    user_id = values.get("assignee_user_id", issue.assignee_user_id)
     if agent_id and user_id:
-        raise AgainstRule(_("Assign a task to an agent or to a person, not to both."))
-    if agent_id or user_id:
-        values |= {"assignee_agent_id": agent_id, "assignee_user_id": user_id}
-        if (agent_id, user_id) != (issue.assignee_agent_id, issue.assignee_user_id):
-            check_assignee(actor, issue.company_id, agent_id, user_id)
+        raise AgainstRule(_("A task goes to an agent or to a person, not both. Clear the other."))
+    is_new = (agent_id, user_id) != (issue.assignee_agent_id, issue.assignee_user_id)
+    if is_new and (agent_id or user_id):
+        check_assignee(actor, issue.company_id, agent_id, user_id)
     check_references(Issue, issue.company_id, values | {"assignee_agent_id": None})
-    check_no_cycle(issue, "parent", values.get("parent_id"), _("A task cannot be part of itself."))
-    return values
+    if not issue._state.adding:
+        message = _("A task cannot be part of itself.")
+        check_no_cycle(issue, "parent", values.get("parent_id"), message)
 
 
 def check_assignee(
@@ -69,13 +69,11 @@ def check_assignee(
 
 
 def check_has_assignee_if_started(issue: Issue) -> None:
-    if issue.status == Status.IN_PROGRESS and not (
-        issue.assignee_agent_id or issue.assignee_user_id
-    ):
+    if issue.status == Status.IN_PROGRESS and issue.assignee_id is None:
         raise AgainstRule(_("A task in progress needs someone assigned to it."), field="status")
 
 
-def status_stamps(issue: Issue, status: str) -> dict[str, Any]:
+def status_stamps(actor: Actor, issue: Issue, status: str) -> dict[str, Any]:
     """The columns that follow from moving to this status."""
     now = timezone.now()
     stamps: dict[str, Any] = {
@@ -87,19 +85,26 @@ def status_stamps(issue: Issue, status: str) -> dict[str, Any]:
         stamps["started_at"] = issue.started_at or now
     else:
         stamps["checkout_run_id"] = None
+    if issue.is_closed:
+        stamps["reopened_by_run_id"] = actor.run_id
+    if issue.status == Status.BLOCKED:
+        stamps["unblock_descriptor"] = None
+    if status not in Issue.ACTIVE:
+        stamps["wake_at"] = None
     return stamps
 
 
 def labels_set(issue: Issue, label_ids: Collection[Any]) -> None:
     Label.objects.check_ids(issue.company_id, *label_ids)
     issue.labels.set(label_ids)
+    parts.touch(issue, Part.LABELS if label_ids else Part(0))
 
 
 def blockers_set(issue: Issue, blocker_ids: Collection[Any]) -> None:
     Issue.objects.check_ids(issue.company_id, *blocker_ids)
     edges = Issue.blocked_by.through.objects
     seen: set[UUID] = set()
-    frontier = set(blocker_ids)
+    frontier = {id_in(each) for each in blocker_ids}
     while frontier:
         if issue.pk in frontier:
             raise AgainstRule(
@@ -110,3 +115,5 @@ def blockers_set(issue: Issue, blocker_ids: Collection[Any]) -> None:
         further = edges.filter(from_issue_id__in=frontier).values_list("to_issue_id", flat=True)
         frontier = set(further) - seen
     issue.blocked_by.set(blocker_ids)
+    parts.touch(issue, Part.BLOCKERS if blocker_ids else Part(0))
+    Issue.objects.filter(pk__in=blocker_ids).update(parts=F("parts").bitor(Part.DEPENDANTS.value))

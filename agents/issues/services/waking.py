@@ -1,11 +1,12 @@
 """Who hears of a change to an issue. Call these inside the change's transaction."""
 
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from agents.issues.models import Issue
+from agents.issues.models import Issue, Part
 from agents.staff.models import Agent
 from agents.wakes.models import Reason, Source
 from agents.wakes.services import wake_request
@@ -80,15 +81,23 @@ def wake_about(actor: Actor, issue: Issue, agent: Agent, reason: str, **context:
 
 
 def announce_closing(actor: Actor, issue: Issue) -> None:
-    """Tell whoever waited for this issue."""
+    """Tell the issues that this one blocks."""
+    if not issue.parts & Part.DEPENDANTS:
+        return
     for waiting in issue.blocks.filter(status__in=Issue.ACTIVE).select_related("assignee_agent"):
         if issue.status == Issue.Status.CANCELLED:
             _announce_cancelled_blocker(actor, waiting, issue)
         elif not waiting.open_blockers().exists():
             wake_assignee(actor, waiting, Reason.BLOCKERS_RESOLVED, resolvedBlockerIssueId=issue.pk)
-    parent = issue.parent
-    if parent and not parent.children.exclude(status__in=Issue.CLOSED).exists():
-        wake_assignee(actor, parent, Reason.CHILDREN_COMPLETED, completedChildIssueId=issue.pk)
+
+
+def announce_if_childless(actor: Actor, parent_id: UUID | None, **context: Any) -> None:
+    """For a parent whose open sub-issue has been closed, moved away or deleted."""
+    if parent_id is None:
+        return
+    if not Issue.objects.filter(parent_id=parent_id).exclude(status__in=Issue.CLOSED).exists():
+        parent = Issue.objects.select_related("assignee_agent").get(pk=parent_id)
+        wake_assignee(actor, parent, Reason.CHILDREN_COMPLETED, **context)
 
 
 def _announce_cancelled_blocker(actor: Actor, waiting: Issue, blocker: Issue) -> None:

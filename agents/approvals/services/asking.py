@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from agents.approvals.models import Approval, ApprovalComment
 from agents.approvals.services.hiring import hire_revise
 from agents.approvals.services.records import request_close, request_open, request_revise
+from agents.budgets.amounts import to_cents
 from agents.budgets.models import Limit
 from agents.issues.models import Issue
 from agents.staff.models import Agent
@@ -89,7 +90,10 @@ def approval_resubmit(
             "requested_by_user_id": actor.user_id or approval.requested_by_user_id,
         }
         if approval.hire_id:
-            hire_revise(actor, approval, hire_changes or {}, **state)
+            budget = (
+                {} if amount_micros is None else {"budget_monthly_cents": to_cents(amount_micros)}
+            )
+            hire_revise(actor, approval, budget | (hire_changes or {}), **state)
             return approval
         terms = _terms(
             approval.company_id,

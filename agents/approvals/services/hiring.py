@@ -82,7 +82,7 @@ def _needs_operator(actor: Actor, values: dict[str, Any]) -> bool:
 
 def _must_wait(actor: Actor, company: Company, micros: int) -> bool:
     """An agent hires unasked only with money that it has, and never to get round a daily cap."""
-    if actor.is_agent:
+    if actor.agent_id:
         own = standings(list(Limit.objects.filter(agent_id=actor.agent_id, micros__gt=0)))
         exceeds_own = any(not 0 < micros <= standing.left for standing in own)
         policy = Agent.objects.need(pk=actor.agent_id).policy

@@ -31,7 +31,7 @@ def _title(approval: Approval, payload: Json) -> str:
 
 
 def request_open(
-    *, actor: Actor, company_id: UUID, payload: Json, issue_ids: Sequence[UUID] = (), **values: Any
+    *, actor: Actor, company_id: UUID, payload: Json, issue_ids: Sequence[Any] = (), **values: Any
 ) -> Approval:
     Issue.objects.check_ids(company_id, *issue_ids)
     approval = Approval(

@@ -14,11 +14,12 @@ from django.utils.translation import gettext as _
 
 from agents.budgets.amounts import format_money, to_cents
 from agents.budgets.models import CostEvent, Incident, Limit, Scope, Tally
-from agents.budgets.periods import DAY, Days, midnight, month_after, this_month, today
+from agents.budgets.periods import Days, midnight, month_after, this_month, today
 from agents.budgets.standing import figures, sums
 from agents.budgets.usage import TOKEN_KINDS
 from agents.staff.models import Agent
 from companies.base.api.wire import Json, camel
+from companies.base.models import id_in
 
 PACE_DAYS = 7
 
@@ -101,12 +102,20 @@ def issue_cost(issue: Any) -> Cost:
     return Cost(used["micros"], used["unpriced_tokens"])
 
 
+def _days_of(scope: Any, days: Days) -> QuerySet[Tally]:
+    tallies = _tallies(scope._meta.model_name, [scope.pk], Tally.Period.DAY)
+    return tallies.filter(start__range=(days.first, days.last))
+
+
+def cost_during(scope: Any, days: Days) -> Cost:
+    used = figures(_days_of(scope, days).aggregate(**sums()))
+    return Cost(used["micros"], used["unpriced_tokens"])
+
+
 def daily_spend(scope: Any, days: int | Days = 30) -> list[tuple[date, int]]:
     """Each day with its millionths of a dollar, oldest first, for a company, agent or project."""
     days = Days.latest(days) if isinstance(days, int) else days
-    tallies = _tallies(scope._meta.model_name, [scope.pk], Tally.Period.DAY)
-    rows = tallies.filter(start__range=(days.first, days.end - DAY))
-    spent = dict(rows.values_list("start", "micros"))
+    spent = dict(_days_of(scope, days).values_list("start", "micros"))
     return [(day, spent.get(day, 0)) for day in days.each()]
 
 
@@ -139,7 +148,7 @@ def usage_totals(*, run_id: UUID | None = None, agent_id: UUID | None = None) ->
     if agent_id:
         used = lifetime_of(Scope.AGENT, agent_id)
     else:
-        used = figures(CostEvent.objects.filter(run_id=run_id).aggregate(**sums()))
+        used = figures(CostEvent.objects.filter(run_id=id_in(run_id)).aggregate(**sums()))
     if not any(used.values()):
         return None
     is_unpriced = used["unpriced_tokens"] > 0

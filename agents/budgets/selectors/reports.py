@@ -87,7 +87,9 @@ def breakdown(company_id: UUID, dimension: str, days: Days, total: Counter[str])
     named = (
         {} if column == "model" else SCOPE_MODELS[dimension].objects.in_bulk([t[0] for t in top])
     )
-    parts = [(str(named.get(key, key)), named.get(key), *cost) for key, *cost in top[:MOST_LINES]]
+    parts: list[Any] = [
+        (str(named.get(key, key)), named.get(key), *cost) for key, *cost in top[:MOST_LINES]
+    ]
     unassigned = figures(rows.filter(**{column: nobody}).aggregate(**sums()))
     parts.append((_("Unassigned"), None, unassigned["micros"], unassigned["unpriced_tokens"]))
     if len(top) > MOST_LINES:

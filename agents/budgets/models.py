@@ -145,6 +145,8 @@ class Limit(CompanyRecord):
     warn_percent = models.PositiveSmallIntegerField(default=80)
     hard_stop_enabled = models.BooleanField(default=True)
     counts_subscriptions = models.BooleanField(default=True)
+    # For a hire that no person approved: the agent whose own budget vouched for this one.
+    given_by_agent_id = models.UUIDField(null=True)
 
     class Meta:
         verbose_name = _("budget")

@@ -12,6 +12,7 @@ from unfold.widgets import UnfoldAdminTextInputWidget
 MICROS_PER_CENT = 10_000
 MICROS_PER_DOLLAR = 1_000_000
 MAX_MICROS = (2**31 - 1) * MICROS_PER_CENT
+MAX_TYPED = 40
 
 _TYPED = re.compile(r"(?:us\$|usd|\$)? ?([0-9.,][0-9.,' ]*?) ?(k?) ?(?:usd|\$|dollars?)?")
 _WITH_POINT = re.compile(r"([0-9]*|[1-9][0-9]{0,2}(?:[,' ][0-9]{3})+)(?:\.([0-9]*))?")
@@ -37,7 +38,8 @@ def format_money(micros: int | None) -> str:
 
 def parse_money(text: str, *, decimals: int = 2) -> int:
     """Raises ValidationError, with a question when the text could mean two amounts."""
-    typed = _TYPED.fullmatch(unicodedata.normalize("NFKC", text).strip().lower()[:60])
+    text = unicodedata.normalize("NFKC", text).strip().lower()
+    typed = _TYPED.fullmatch(text) if len(text) <= MAX_TYPED else None
     number, thousands = typed.groups() if typed else ("", "")
     if re.fullmatch("[0-9]+,[0-9]{1,2}", number):
         raise _ambiguous(number.replace(",", "."), number.replace(",", ""))

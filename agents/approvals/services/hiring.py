@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Sum
 from django.utils.translation import gettext as _
 
 from agents.approvals.models import Approval
@@ -39,7 +40,8 @@ def agent_hire(
         agent = agent_create(actor=actor, company_id=company_id, pending=waits, **values)
         if micros:
             budgeter = actor if actor.can(Can.BUDGET, company_id) else SYSTEM
-            limit_set(actor=budgeter, scope=agent, micros=micros)
+            giver = None if waits else actor.agent_id
+            limit_set(actor=budgeter, scope=agent, micros=micros, given_by_agent_id=giver)
         if not waits:
             return agent, None
         return agent, request_open(
@@ -84,12 +86,21 @@ def _must_wait(actor: Actor, company: Company, micros: int) -> bool:
     """An agent hires unasked only with money that it has, and never to get round a daily cap."""
     if actor.agent_id:
         own = standings(list(Limit.objects.filter(agent_id=actor.agent_id, micros__gt=0)))
-        exceeds_own = any(not 0 < micros <= standing.left for standing in own)
+        exceeds_own = any(
+            not 0 < micros <= standing.left - _handed_on(actor.agent_id) for standing in own
+        )
         policy = Agent.objects.need(pk=actor.agent_id).policy
         caps = {policy.max_daily_cost_cents, policy.max_daily_tokens, policy.max_daily_runs}
         if exceeds_own or caps != {None} or not company.agents_hire_without_approval:
             return True
     return company.require_board_approval_for_new_agents
+
+
+def _handed_on(agent_id: UUID) -> int:
+    """The monthly budgets of those whom this agent has hired unasked."""
+    limits = Limit.objects.filter(given_by_agent_id=agent_id, window=Limit.Window.MONTH)
+    working = limits.exclude(agent__status=Agent.Status.TERMINATED)
+    return working.aggregate(total=Sum("micros", default=0))["total"]
 
 
 def _within_own_permissions(

@@ -7,7 +7,6 @@ from agents.approvals import review
 from agents.approvals.models import Approval
 from agents.budgets.amounts import format_money
 from agents.budgets.standing import Standing
-from companies.base.admin import actor_of
 from companies.org.amounts import as_typed
 
 register = template.Library()
@@ -27,7 +26,7 @@ def tone(standing: Standing) -> str:
 
 @register.simple_tag(takes_context=True)
 def why_not(context: Any, approval: Approval, approving: bool = True) -> str:
-    return review.why_not(actor_of(context["request"]), approval, approving=approving)
+    return review.why_not(context["request"].actor, approval, approving=approving)
 
 
 @register.inclusion_tag("money/chart.html")

@@ -66,8 +66,7 @@ class Stage(admin.SimpleListFilter):
 
 @admin.register(Approval)
 class ApprovalAdmin(ServiceAdmin):
-    list_display = ["request", "amount", "requester", "status_badge", "waiting"]
-    list_display_links = ["request"]
+    list_display = ["subject", "amount", "requester", "status_badge", "waiting"]
     list_filter = [Stage]
     search_fields = ["title", "requester_name"]
     fields = ["title"]
@@ -85,7 +84,7 @@ class ApprovalAdmin(ServiceAdmin):
         return super().changelist_view(request, stages)
 
     @admin.display(description=gettext_lazy("Request"))
-    def request(self, approval: Approval) -> str:
+    def subject(self, approval: Approval) -> str:
         return format_html('{} <span class="ref">{}</span>', approval.title, approval.kind)
 
     @admin.display(description=gettext_lazy("Amount"), ordering="amount_micros")

@@ -87,7 +87,8 @@ def test_a_stale_page_approves_nothing_and_the_new_one_shows_both_versions(acme,
     assert summary(acme)["spendCents"] == 0
     page = desk.read(f"approvals/approval/{first['id']}/change/")
     assert all(part in page for part in ("$45.00", "$450.00", "Which one?", "&lt;b&gt;tea"))
-    assert "Approved" in desk.decide(second, "approved")["message"]
+    desk.decide(second, "approved")
+    assert summary(acme)["spendCents"] == 45_000
 
 
 def test_a_reviewer_decides_up_to_a_limit_and_changes_no_agent(acme):

@@ -146,7 +146,7 @@ def impacts(approval: Approval) -> list[Impact]:
 
 def track_record(approval: Approval) -> dict[str, Any]:
     """What the agent or project concerned, or else the company, spent and finished lately."""
-    scope = approval.limit.scope if approval.limit else approval.requested_by_agent
+    scope: Any = approval.limit.scope if approval.limit else approval.requested_by_agent
     scope, days = scope or approval.company, Days.latest(RECENT_DAYS)
     column = {"agent": "assignee_agent", "issue": "pk"}.get(kind := scope._meta.model_name, kind)
     done = finished_tasks(days, **{column: scope.pk})

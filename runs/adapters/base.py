@@ -5,49 +5,18 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import ClassVar
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 
-from agents.budgets.usage import Usage
-from companies.base.api.bodies import BLANKABLE, NULLABLE, Body, Items, Name, Text, Whole
+from agents.budgets.usage import TOKEN_KINDS, Usage
 from companies.base.api.wire import Json
-from companies.vault.bindings import Environment
-
-
-class Config(Body):
-    """The settings that every runtime takes."""
-
-    keeps_unknown = True
-
-    cwd = Name(max_length=4000, label=gettext_lazy("Folder"), **BLANKABLE)
-    env = Environment(label=gettext_lazy("Environment variables"), **NULLABLE)
-    prompt_template = Text(label=gettext_lazy("Opening of the prompt"), **BLANKABLE)
-    timeout_sec = Whole(min_value=-(2**31), label=gettext_lazy("Time limit (seconds)"), **NULLABLE)
-    grace_sec = Whole(max_value=3600, label=gettext_lazy("Time to exit (seconds)"), **NULLABLE)
-    memory_limit_mb = Whole(label=gettext_lazy("Memory limit (MB)"), **NULLABLE)
-    writable_paths = Items(
-        Name(max_length=4000), label=gettext_lazy("Other folders it may write to"), **NULLABLE
-    )
-
-
-class ProgramConfig(Config):
-    command = Name(max_length=4000, label=gettext_lazy("Command"), **BLANKABLE)
-    extra_args = Items(Text(allow_blank=True), label=gettext_lazy("Extra arguments"), **NULLABLE)
-
-
-class ModelConfig(ProgramConfig):
-    model = Name(label=gettext_lazy("Model"), **BLANKABLE)
-    fallback_model = Name(label=gettext_lazy("Model to use when rate-limited"), **BLANKABLE)
-    instructions_file_path = Name(
-        max_length=4000, label=gettext_lazy("File with more instructions"), **BLANKABLE
-    )
-    max_session_tokens = Whole(label=gettext_lazy("Start afresh past (tokens)"), **NULLABLE)
+from paperclip_kit.report import SETUP_FAILED, SETUP_WORDS
+from runs.adapters.config import Config
 
 
 @dataclass(frozen=True)
@@ -58,10 +27,22 @@ class RunRequest:
     env: dict[str, str]  # all that the run gets, PAPERCLIP_API_KEY included
     cwd: Path
     home: Path  # the agent's own, kept between runs
-    tmp: Path  # this run's own
+    tmp: Path  # this run's own, and deleted with it: the place for files that hold secrets
+    store: Path  # in the home, kept for this task's conversation, and used by one run at a time
+    host_folder: Path  # where the person who runs Paperclip has this runtime's login
+    skills: dict[str, dict[str, str]] = field(default_factory=dict)  # slug, path, text
+    mcp_servers: dict[str, Json] = field(default_factory=dict)  # ours and the agent's own
+    context: Json = field(default_factory=dict)  # why it was woken
+    is_retry: bool = False
+    is_trial: bool = False  # a set-up test, which has no agent and no token
     session_id: str = ""
     session_state: Json = field(default_factory=dict)
     remaining_micros: int | None = None
+
+    @property
+    def skills_folder(self) -> Path:
+        """Holds `SLUG/SKILL.md` for each skill when the run starts."""
+        return self.store / "skills"
 
 
 @dataclass(frozen=True)
@@ -71,8 +52,12 @@ class Command:
     env: dict[str, str] = field(default_factory=dict)
     # Written from inside the confinement, so a link that an agent planted leads nowhere.
     files: dict[Path, str] = field(default_factory=dict)
-    # Links in the agent's home to the host's login files, which the run may read and rewrite.
+    links: dict[Path, Path] = field(default_factory=dict)  # to folders, which are made if absent
+    removed: list[Path] = field(default_factory=list)  # before anything is written
+    # Where the program looks for each of the host's login files. It may renew them there.
     logins: dict[Path, Path] = field(default_factory=dict)
+    withheld: frozenset[str] = frozenset()  # variables that the program must not get
+    through: list[str] = field(default_factory=list)  # a program that is given `argv` to run
     notes: Json = field(default_factory=dict)  # stored in the clear, and handed to the Reader
 
 
@@ -87,6 +72,7 @@ class Cause(StrEnum):
     LOGIN = "login"
     BILLING = "billing"
     NOT_FOUND = "not_found"
+    REFUSED = "refused"
     TURN_LIMIT = "turn_limit"
     BUDGET = "budget_spent"
     RATE_LIMIT = "rate_limit"
@@ -113,6 +99,17 @@ class Entry:
     message: str
     payload: Json | None = None
     level: str = "info"
+
+    @classmethod
+    def tool_call(cls, call_id: object, name: object, given: object) -> Entry:
+        return cls("tool_call", str(name), {"id": call_id, "name": name, "input": given})
+
+    @classmethod
+    def tool_result(cls, call_id: object, output: object, is_error: object = False) -> Entry:
+        """The output is text, or a list of content blocks."""
+        if isinstance(output, list):
+            output = "\n".join(b.get("text", "") if isinstance(b, dict) else str(b) for b in output)
+        return cls("tool_result", str(output or ""), {"id": call_id, "isError": bool(is_error)})
 
 
 class Reader:
@@ -145,6 +142,16 @@ class Reader:
     def read_event(self, event: Json) -> Iterable[Entry]:
         return ()
 
+    def add_call(self, call: Usage) -> None:
+        """Count one request to a model. A total has a price only if all its requests had one."""
+        self.context_tokens = sum(getattr(call, kind) for kind in TOKEN_KINDS)
+        if total := self.usage.get(call.model):
+            sums: Json = {kind: getattr(total, kind) + getattr(call, kind) for kind in TOKEN_KINDS}
+            is_priced = total.micros is not None and call.micros is not None
+            micros = (total.micros or 0) + (call.micros or 0) if is_priced else None
+            call = replace(total, micros=micros, **sums)
+        self.usage[call.model] = call
+
     def poll(self) -> None:
         """Update `usage` from wherever else the runtime keeps it. Called twice a second."""
 
@@ -152,6 +159,11 @@ class Reader:
         """Called once at the end, with the last part of each stream. None means success."""
         if self.failure or exit_code == 0 or (exit_code is None and self.has_result):
             return self.failure
+        if exit_code == SETUP_FAILED and stderr.startswith(SETUP_WORDS):
+            return Failure(Cause.SETUP, stderr.strip()[:800])
+        return self.explain_exit(exit_code, stderr)
+
+    def explain_exit(self, exit_code: int | None, stderr: str) -> Failure:
         last_words = stderr.strip().rpartition("\n")[2][-300:]
         message = _("The program exited with code %(code)s.") % {"code": exit_code}
         return Failure(Cause.EXIT, f"{message} {last_words}".strip())
@@ -164,6 +176,23 @@ class Adapter:
     reader: ClassVar[type[Reader]] = Reader
     # The host's variables that this runtime may see: its provider's address and login.
     host_variables: ClassVar[tuple[str, ...]] = ()
+    program: ClassVar[str] = ""  # what it runs unless the settings name another command
+    install_hint: ClassVar[str] = ""
+    # The runtime's folder under a person's home, and the variable with which they can move it.
+    folder: ClassVar[str] = ""
+    folder_variable: ClassVar[str] = ""
+    has_model: ClassVar[bool] = True  # if not, the set-up test starts nothing
+    models: ClassVar[tuple[str, ...]] = ()  # suggestions: any name may be typed
+    models_args: ClassVar[tuple[str, ...]] = ()  # what makes the program list its models
+    # Time to exit even when the budget is spent, for a program that must stop work elsewhere.
+    least_grace_sec: ClassVar[int] = 0
+
+    def read_models(self, output: str) -> list[str]:
+        return output.split()
+
+    def warnings(self, request: RunRequest) -> list[str]:
+        """What the set-up test should say about how this run would be billed."""
+        return []
 
     def command(self, request: RunRequest) -> Command:
         raise NotImplementedError

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from pathlib import Path
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -12,19 +11,14 @@ from django.utils.translation import gettext_lazy
 from agents.budgets.usage import Usage
 from companies.base.api.bodies import BLANKABLE, NULLABLE, Flag, Name, Whole
 from companies.base.api.wire import Json
-from runs.adapters.base import (
-    Adapter,
-    Cause,
-    Command,
-    Entry,
-    Failure,
-    ModelConfig,
-    Reader,
-    RunRequest,
-)
-from runs.adapters.causes import provider_failure
+from runs.adapters.base import Adapter, Cause, Command, Entry, Failure, RunRequest
+from runs.adapters.commands import arguments, as_json, mcp_servers
+from runs.adapters.config import ModelConfig
+from runs.adapters.host import loan_of, login_file
+from runs.adapters.reading import ModelReader, micros_of, out_of_turns
 
-LABEL = "Claude Code"
+KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+LOGIN = ".credentials.json"
 # The CLI refuses --dangerously-skip-permissions under root, and takes a list instead.
 TOOLS = "Bash,Edit,Write,Read,Glob,Grep,NotebookEdit,WebFetch,WebSearch,Task,Skill"
 _TOKENS = {
@@ -46,7 +40,8 @@ def _tokens(usage: Json) -> dict[str, int]:
     return {kind: int(usage.get(a) or usage.get(b) or 0) for kind, (a, b) in _TOKENS.items()}
 
 
-class ClaudeReader(Reader):
+class ClaudeReader(ModelReader):
+    runtime = "Claude Code"
     noise = re.compile(rb'^\{"type":"stream_event","event":\{"type":"content_block_.*\n', re.M)
 
     def __init__(self, notes: Json) -> None:
@@ -107,7 +102,7 @@ class ClaudeReader(Reader):
         self.usage[model] = Usage(
             "anthropic",
             model,
-            micros=None if dollars is None else round(dollars * 1_000_000),
+            micros=micros_of(dollars),
             billing_type=self.notes.get("billing_type", "unknown"),
             **tokens,
         )
@@ -120,14 +115,10 @@ class ClaudeReader(Reader):
                 case "thinking" if block.get("thinking"):
                     yield Entry("thinking", block["thinking"])
                 case "tool_use":
-                    call = {key: block.get(key) for key in ("id", "name", "input")}
-                    yield Entry("tool_call", block["name"], call)
+                    yield Entry.tool_call(block.get("id"), block["name"], block.get("input"))
                 case "tool_result":
-                    output = block.get("content", "")
-                    if isinstance(output, list):
-                        output = "\n".join(part.get("text", "") for part in output)
-                    result = {"id": block["tool_use_id"], "isError": bool(block.get("is_error"))}
-                    yield Entry("tool_result", output, result)
+                    output = block.get("content")
+                    yield Entry.tool_result(block["tool_use_id"], output, block.get("is_error"))
 
     def _read_result(self, result: Json) -> None:
         self.has_result = True
@@ -149,9 +140,9 @@ class ClaudeReader(Reader):
         if result.get("subtype") == "error_max_budget_usd":
             self.failure = Failure(Cause.BUDGET, _("The budget is spent."))
         elif result.get("subtype") == "error_max_turns":
-            self.failure = Failure(Cause.TURN_LIMIT, _("The run used all its turns."))
+            self.failure = out_of_turns()
         elif result.get("is_error") or result.get("subtype", "success") != "success":
-            self.failure = provider_failure(LABEL, text, result.get("api_error_status"))
+            self.failure = self.failed(text, result.get("api_error_status"))
             self.failure.retry_at = self._resets_at or self.failure.retry_at
         else:
             self.summary, self.session_id = text, result.get("session_id", self.session_id)
@@ -166,61 +157,80 @@ class ClaudeReader(Reader):
     def conclude(self, exit_code: int | None, stdout: str, stderr: str) -> Failure | None:
         if self._streaming:
             self._add_up_calls()
-        if self.has_result:
-            return super().conclude(exit_code, stdout, stderr)
-        if exit_code == 0:
-            return Failure(Cause.NO_RESULT, _("%(runtime)s gave no result.") % {"runtime": LABEL})
-        return provider_failure(LABEL, stderr[-500:] or f"It exited with code {exit_code}.")
+        return super().conclude(exit_code, stdout, stderr)
 
 
 class ClaudeAdapter(Adapter):
     name = "claude_local"
-    label = LABEL
+    label = ClaudeReader.runtime
     config = ClaudeConfig
     reader = ClaudeReader
-    host_variables = (
-        "ANTHROPIC_API_KEY",
-        "ANTHROPIC_AUTH_TOKEN",
-        "ANTHROPIC_BASE_URL",
-        "CLAUDE_CODE_OAUTH_TOKEN",
-    )
+    program = "claude"
+    install_hint = "npm install -g @anthropic-ai/claude-code"
+    folder, folder_variable = ".claude", "CLAUDE_CONFIG_DIR"
+    host_variables = (*KEYS, "ANTHROPIC_BASE_URL", "CLAUDE_CODE_OAUTH_TOKEN")
+    models = ("sonnet", "opus", "haiku")  # each means the newest of its family
 
     def command(self, request: RunRequest) -> Command:
-        config = request.config
-        instructions = request.tmp / "instructions.md"
-        argv = [config.get("command", "claude"), "--print", "--verbose"]
-        argv += ["--output-format", "stream-json", "--include-partial-messages"]
-        argv += ["--append-system-prompt-file", str(instructions)]
-        if config.get("dangerously_skip_permissions", True):
-            is_root = os.geteuid() == 0
-            argv += [f"--allowedTools={TOOLS}" if is_root else "--dangerously-skip-permissions"]
-        remaining = request.remaining_micros
-        options = {
-            "--model": config.get("model"),
-            "--effort": config.get("effort"),
-            "--max-turns": config.get("max_turns_per_run"),
-            "--resume": request.session_id,
-            "--max-budget-usd": remaining and f"{remaining / 1_000_000:.6f}",
+        instructions, servers = request.tmp / "instructions.md", request.tmp / "mcp.json"
+        settings, added = request.tmp / "settings.json", request.store / "claude"
+        folder = request.home / ".claude"
+        has_key = any(map(request.env.get, KEYS))
+        env = {
+            "CLAUDE_CONFIG_DIR": str(folder),
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "2",
+            "CLAUDE_CODE_TMPDIR": str(request.tmp),
         }
-        for option, value in options.items():
-            argv += [option, str(value)] if value else []
-        argv += ["--chrome"] if config.get("chrome") else []
-
-        has_key = bool(request.env.keys() & {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"})
-        host_folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-        login = {request.home / ".claude/.credentials.json": host_folder / ".credentials.json"}
+        login = request.host_folder / LOGIN
+        if not has_key and (found := login_file(login)):
+            # Runs then share the lock under which Claude Code renews its token.
+            env["CLAUDE_SECURESTORAGE_CONFIG_DIR"] = str(loan_of(found).copy.parent)
+        options = {
+            "--append-system-prompt-file": instructions,
+            "--mcp-config": servers,
+            "--strict-mcp-config": True,
+            "--settings": settings,
+            "--add-dir": added if request.skills else None,
+        }
         return Command(
-            argv + config.get("extra_args", []),
+            arguments(self, request, "--print", "--verbose", options=options | _options(request)),
             stdin=request.prompt,
-            env={
-                "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-                "CLAUDE_CODE_MAX_RETRIES": "2",
-                "CLAUDE_CODE_TMPDIR": str(request.tmp),
+            env=env,
+            files={
+                instructions: request.instructions,
+                servers: as_json({"mcpServers": mcp_servers(request, remote={"type": "http"})}),
+                settings: as_json(request.config.get("native_settings", {})),
             },
-            files={instructions: request.instructions},
-            logins={} if has_key else login,
+            links={added / ".claude/skills": request.skills_folder} if request.skills else {},
+            logins={} if has_key else {folder / LOGIN: login},
             notes={
                 "resumed": bool(request.session_id),
                 "billing_type": "metered_api" if has_key else "subscription_included",
             },
         )
+
+    def warnings(self, request: RunRequest) -> list[str]:
+        warning = _(
+            "%(name)s is set, so runs are billed to that API key and not to a Claude subscription. "
+            "To use the subscription, remove the variable."
+        )
+        return [warning % {"name": name} for name in KEYS if request.env.get(name)]
+
+
+def _options(request: RunRequest) -> Json:
+    config, remaining = request.config, request.remaining_micros
+    is_free, is_root = config.get("dangerously_skip_permissions", True), os.geteuid() == 0
+    allowed = [f"mcp__{name}" for name in request.mcp_servers] + ([TOOLS] if is_free else [])
+    return {
+        "--allowedTools": ",".join(allowed),
+        "--dangerously-skip-permissions": is_free and not is_root,
+        "--model": config.get("model"),
+        "--effort": config.get("effort"),
+        "--max-turns": config.get("max_turns_per_run"),
+        "--resume": request.session_id,
+        "--max-budget-usd": remaining and f"{remaining / 1_000_000:.6f}",
+        "--chrome": config.get("chrome"),
+        "--output-format": "stream-json",
+        "--include-partial-messages": True,
+    }

@@ -1,7 +1,8 @@
 from django.utils.translation import gettext_lazy as _
 
 from companies.base.api.bodies import NULLABLE, Items, Text
-from runs.adapters.base import Adapter, Command, ProgramConfig, RunRequest
+from runs.adapters.base import Adapter, Command, RunRequest
+from runs.adapters.config import ProgramConfig
 from runs.adapters.reports import ReportReader
 
 
@@ -16,11 +17,15 @@ class ProcessAdapter(Adapter):
     label = "Any command"
     config = ProcessConfig
     reader = ReportReader
+    has_model = False
 
     def command(self, request: RunRequest) -> Command:
         config = request.config
+        env = {"PAPERCLIP_SESSION_ID": request.session_id} if request.session_id else {}
+        if request.skills:
+            env["PAPERCLIP_SKILLS_DIR"] = str(request.skills_folder)
         return Command(
             [config.get("command", ""), *config.get("args", []), *config.get("extra_args", [])],
             stdin=request.prompt,
-            env={"PAPERCLIP_SESSION_ID": request.session_id} if request.session_id else {},
+            env=env,
         )

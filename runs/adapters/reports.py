@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -10,6 +9,8 @@ import paperclip_kit
 from agents.budgets.usage import TOKEN_KINDS, Usage
 from companies.base.api.wire import Json, camel
 from runs.adapters.base import Cause, Entry, Failure, Reader
+from runs.adapters.causes import provider_failure
+from runs.adapters.reading import micros_of
 
 
 def kit_program(module: str, *args: str, python: str = sys.executable) -> list[str]:
@@ -25,13 +26,11 @@ class ReportReader(Reader):
             case "message" | "thinking" | "notice":
                 yield Entry(kind, str(event["text"]))
             case "tool_call":
-                call = {key: event.get(key) for key in ("id", "name", "input")}
-                yield Entry(kind, str(event["name"]), call)
+                yield Entry.tool_call(event.get("id"), event["name"], event.get("input"))
             case "tool_result":
-                result = {"id": event.get("id"), "isError": bool(event.get("isError"))}
-                yield Entry(kind, str(event.get("output", "")), result)
+                yield Entry.tool_result(event.get("id"), event.get("output"), event.get("isError"))
             case "usage":
-                self._add_call(event)
+                self._read_usage(event)
             case "session":
                 self.session_id = str(event["id"])
             case "result":
@@ -39,23 +38,26 @@ class ReportReader(Reader):
                 self.summary, self.output = str(event.get("summary", "")), event.get("output")
             case "failure":
                 self.has_result = True
-                retry_at = event.get("retryAt") and datetime.fromisoformat(event["retryAt"])
-                self.failure = Failure(
-                    Cause(event["cause"]) if event.get("cause") in list(Cause) else Cause.EXIT,
-                    str(event["message"]),
-                    retry_at.astimezone() if retry_at else None,
-                )
+                self.failure = self._failure(event)
 
-    def _add_call(self, call: Json) -> None:
-        model = str(call.get("model", "unknown"))
-        total = self.usage.get(model) or Usage(
-            str(call.get("provider", "unknown")), model, micros=0
+    def _read_usage(self, event: Json) -> None:
+        tokens: Json = {kind: max(int(event.get(camel(kind)) or 0), 0) for kind in TOKEN_KINDS}
+        usage = Usage(
+            str(event.get("provider") or "unknown"),
+            str(event.get("model") or "unknown"),
+            micros=micros_of(event.get("costUsd")),
+            **tokens,
         )
-        tokens = {kind: max(int(call.get(camel(kind), 0)), 0) for kind in TOKEN_KINDS}
-        self.context_tokens = sum(tokens.values())
-        micros = None
-        if total.micros is not None and call.get("costUsd") is not None:
-            micros = total.micros + max(round(call["costUsd"] * 1_000_000), 0)
-        self.usage[model] = replace(
-            total, micros=micros, **{kind: getattr(total, kind) + n for kind, n in tokens.items()}
-        )
+        if event.get("isTotal"):
+            self.usage[usage.model] = usage
+            self.context_tokens = int(event.get("contextTokens") or self.context_tokens)
+        else:
+            self.add_call(usage)
+
+    def _failure(self, event: Json) -> Failure:
+        message = str(event["message"])
+        if event.get("runtime"):  # the message is a provider's, and says its own cause
+            return provider_failure(str(event["runtime"]), message, event.get("status"))
+        cause = Cause(event["cause"]) if event.get("cause") in list(Cause) else Cause.EXIT
+        retry_at = event.get("retryAt") and datetime.fromisoformat(event["retryAt"])
+        return Failure(cause, message, retry_at.astimezone() if retry_at else None)

@@ -8,6 +8,7 @@ class ScriptedAdapter(Adapter):
     name = "scripted"
     label = "Scripted demo (no model)"
     reader = ReportReader
+    has_model = False
 
     def command(self, request: RunRequest) -> Command:
         return Command(kit_program("scripted"), env={"PAPERCLIP_SESSION_ID": request.session_id})

@@ -52,6 +52,11 @@ def for_run(run: Run, cwd: Path) -> dict[str, str]:
     return env
 
 
+def mcp_server(run_env: dict[str, str]) -> Json:
+    headers = {"Authorization": f"Bearer {run_env['PAPERCLIP_API_KEY']}"}
+    return {"url": f"{settings.API_URL}/api/mcp", "headers": headers}
+
+
 def _wake_payload(run: Run) -> Json:
     issue, comment_ids = run.issue, run.context.get("wakeCommentIds", [])
     room = MAX_PAYLOAD_TEXT

@@ -1,15 +1,17 @@
 """Where a run works, and what else it may write to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
-from django.utils.translation import gettext as _
 
 from companies.base.api.wire import Json
-from runs.adapters.base import Cause, Failure
+from runs.engine.checkouts import Checkout, operator_folder, workspace_of
 from runs.models import Run
+
+GENERAL = "general"
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,9 @@ class Place:
     tmp: Path
     own: list[Path]  # made by Paperclip, inside its data folder
     added: list[Path]  # named by the operator
+    lane: str = GENERAL  # a name that no other live run of the agent has
+    env: dict[str, str] = field(default_factory=dict)
+    through: list[str] = field(default_factory=list)  # what makes the folder ready, if it is not
 
 
 def tmp_folder(run_id: UUID) -> Path:
@@ -28,35 +33,36 @@ def tmp_folder(run_id: UUID) -> Path:
 
 def prepare(run: Run, config: Json) -> Place:
     base = Path(settings.HOME, "companies", str(run.company_id), "agents", str(run.agent_id))
-    home, workspace, tmp = base / "home", base / "workspace", tmp_folder(run.pk)
-    for folder in (home, workspace, tmp):
+    lane, workspace = _lane(run), base / "workspace"
+    if run.agent.policy.max_concurrent_runs > 1 and lane != GENERAL:
+        workspace = base / "workspaces" / lane
+    home, tmp = base / "home", tmp_folder(run.pk)
+    own = [home, workspace, tmp]
+    for folder in own:
         folder.mkdir(parents=True, exist_ok=True)
-    chosen = _project_folder(run) or config.get("cwd")
-    cwd = [operator_folder(chosen)] if chosen else []
-    added = cwd + [operator_folder(path) for path in config.get("writable_paths", [])]
-    return Place(cwd[0] if cwd else workspace, home, tmp, [home, workspace, tmp], added)
+    added = [operator_folder(path) for path in config.get("writable_paths", [])]
+
+    project = workspace_of(run.issue)
+    if run.issue and project and (checkout := Checkout.of(run.issue, project)):
+        through, env = checkout.make_ready(project)
+        own, added = own + checkout.own_folders(), added + checkout.added_folders()
+        env |= checkout.environment(run.agent)
+        return Place(checkout.folder, home, tmp, own, added, lane, env, through)
+    if chosen := (project and project.cwd) or config.get("cwd"):
+        workspace = operator_folder(chosen)
+        added.append(workspace)
+    return Place(workspace, home, tmp, own, added, lane)
 
 
-def _project_folder(run: Run) -> str | None:
-    if run.issue is None or run.issue.project is None:
-        return None
-    primary = run.issue.project.workspaces.filter(is_primary=True)
-    return primary.values_list("cwd", flat=True).first()
-
-
-def operator_folder(text: str) -> Path:
-    path = Path(text).expanduser()
-    if not (path.is_absolute() and path.is_dir()):
-        raise Failure(
-            Cause.MISSING_FOLDER,
-            _("The folder %(path)s does not exist. Create it, or give another full path.")
-            % {"path": text},
-        )
-    # An agent could have made any link but one at the top, such as /tmp on macOS.
-    if any(part.is_symlink() for part in [path, *path.parents] if len(part.parts) > 2):
-        raise Failure(
-            Cause.MISSING_FOLDER,
-            _("The folder %(path)s is reached through a link. If you meant %(real)s, set that.")
-            % {"path": text, "real": path.resolve()},
-        )
-    return path.resolve()
+def _lane(run: Run) -> str:
+    if run.issue_id:
+        return str(run.issue_id)  # a task has one live run at most
+    if run.agent.policy.max_concurrent_runs == 1:
+        return GENERAL
+    live = Run.objects.filter(agent_id=run.agent_id, status=Run.Status.RUNNING)
+    others = list(live.exclude(pk=run.pk).values_list("terms", flat=True))
+    # One that began when the agent had one run at a time works in the general folder.
+    taken = {GENERAL if t["cwd"].endswith("/workspace") else t["lane"] for t in others}
+    taken |= {terms["lane"] for terms in others}
+    names = (f"{GENERAL}-{number}" if number > 1 else GENERAL for number in count(1))
+    return next(name for name in names if name not in taken)

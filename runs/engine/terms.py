@@ -9,8 +9,10 @@ class Terms:
 
     timeout_sec: int | None = None
     grace_sec: int = 15
+    least_grace_sec: int = 0
     memory_limit_mb: int | None = None
     cwd: str = ""
+    lane: str = ""
     is_confined: bool = False
     account: str = ""
     model: str = ""

@@ -1,0 +1,91 @@
+"""Hermes Agent, through `hermes chat` and `paperclip_kit.hermes`."""
+
+from dataclasses import replace
+
+from django.utils.translation import gettext_lazy as _
+
+from companies.base.api.bodies import BLANKABLE, NULLABLE, Flag, Name, Whole
+from runs.adapters.base import Adapter, Command, RunRequest
+from runs.adapters.commands import arguments, with_native
+from runs.adapters.config import ModelConfig
+from runs.adapters.host import PROVIDER_KEYS, host_settings
+from runs.adapters.reports import ReportReader, kit_program
+
+# Hermes takes a prompt only as an argument, where anyone on the machine could read it. Python
+# loads this before Hermes starts, and it puts the prompt in place of the sentence that names it.
+_PROMPT_LOADER = """
+import os, sys
+here = os.path.dirname(__file__)
+if "--query" in sys.argv:
+    os.environ.pop("PYTHONPATH", None)
+    with open(os.path.join(here, "task.md"), encoding="utf-8") as task:
+        sys.argv[sys.argv.index("--query") + 1] = task.read()
+"""
+
+
+class HermesConfig(ModelConfig):
+    hermes_command = Name(max_length=4000, label=_("Command (another name for it)"), **BLANKABLE)
+    provider = Name(label=_("Provider"), **BLANKABLE)
+    toolsets = Name(max_length=1000, label=_("Toolsets, with commas between"), **BLANKABLE)
+    max_turns_per_run = Whole(label=_("Most turns in a run"), **NULLABLE)
+    persist_session = Flag(label=_("Resume conversations"), **NULLABLE)
+    checkpoints = Flag(label=_("Keep checkpoints of files"), **NULLABLE)
+
+
+class HermesAdapter(Adapter):
+    name = "hermes_local"
+    label = "Hermes"
+    config = HermesConfig
+    reader = ReportReader
+    program = "hermes"
+    install_hint = "pipx install 'hermes-agent[mcp]'"
+    folder, folder_variable = ".hermes", "HERMES_HOME"
+    host_variables = PROVIDER_KEYS
+
+    def command(self, request: RunRequest) -> Command:
+        config, host = request.config, request.host_folder
+        home, folder = request.home / ".hermes", request.tmp / "hermes"
+        if "hermes_command" in config:
+            request = replace(request, config=config | {"command": config["hermes_command"]})
+        resumed = request.session_id if config.get("persist_session", True) else ""
+        source = f"paperclip-{request.tmp.name}"  # by which the new session is found
+        options = {
+            "--source": source,
+            "--model": config.get("model"),
+            "--provider": config.get("provider"),
+            "--toolsets": config.get("toolsets"),
+            "--max-turns": config.get("max_turns_per_run"),
+            "--checkpoints": config.get("checkpoints"),
+            "--resume": resumed,
+            "--query": f"Read your task in {folder / 'task.md'} and do it.",
+        }
+        return Command(
+            arguments(self, request, "chat", "--quiet", "--yolo", options=options),
+            through=kit_program("hermes", source, resumed),
+            env={
+                "HERMES_HOME": str(home),
+                "HERMES_MANAGED_DIR": str(folder),  # its settings overrule those in the home
+                "PYTHONPATH": str(folder),
+            },
+            files={
+                folder / "config.yaml": _settings(request),
+                folder / "task.md": request.prompt,
+                folder / "sitecustomize.py": _PROMPT_LOADER,
+            },
+            logins={home / name: host / name for name in ("auth.json", ".env")},
+        )
+
+
+def _settings(request: RunRequest) -> str:
+    import yaml
+
+    names = ("model", "providers", "custom_providers")
+    theirs = host_settings(request.host_folder / "config.yaml", *names, parse=yaml.safe_load)
+    ours = {
+        "agent": {"system_prompt": request.instructions},
+        "mcp_servers": request.mcp_servers,
+        "mcp_discovery_timeout": 30,
+        "skills": {"external_dirs": [str(request.skills_folder)]},
+        "auxiliary": {"title_generation": {"enabled": False}},
+    }
+    return yaml.safe_dump(with_native(request, theirs, ours))

@@ -16,7 +16,7 @@ from agents.budgets.periods import Days
 from agents.budgets.selectors.figures import Cost, cost_during, daily_spend
 from agents.budgets.selectors.reports import finished_tasks
 from agents.budgets.services.ledger import charged_to
-from agents.budgets.standing import Standing, standings
+from agents.budgets.standing import Standing, limits_on, standings
 from agents.staff.models import Agent, RuntimeProfile
 from companies.base.api.wire import Json
 from companies.base.errors import DomainError
@@ -131,7 +131,7 @@ def impacts(approval: Approval) -> list[Impact]:
     scopes = [approval.company_id, charged.get("issue_id"), charged.get("project_id")]
     scopes += [None if approval.hire_id else approval.requested_by_agent_id]
     scopes += [approval.limit and approval.limit.scope_id]
-    limits = Limit.objects.filter(scope_id__in=filter(None, scopes), micros__gt=0)
+    limits = Limit.objects.filter(pk__in=[limit.pk for limit in limits_on(set(scopes))])
     limits = limits.exclude(window=Limit.Window.RUN).select_related(*Scope.values)
     amount = approval.amount_micros or 0
 

@@ -6,13 +6,12 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from agents.budgets.amounts import MICROS_PER_CENT, format_money
 from agents.budgets.models import Incident, Limit, Scope, Tally
 from agents.budgets.periods import DAY, midnight, month_after, today
-from agents.budgets.standing import counted, figures, standings, sums
+from agents.budgets.standing import counted, figures, limits_on, standings, sums
 from agents.budgets.usage import TOKEN_KINDS
 from agents.issues.models import Issue
 from agents.staff.models import Agent
@@ -106,16 +105,14 @@ def daily_refusal(agent_id: UUID, policy: Policy) -> Refusal | None:
 def _binding(works: Sequence[_Work]) -> dict[_Work, list[Limit]]:
     """A run on no task can take up any that its agent has in progress, so their limits bind it."""
     scopes = {work: work.scope_ids for work in works}
-    wanted = Q(scope_id__in=set().union(*scopes.values()))
-    narrow = (Scope.PROJECT, Scope.ISSUE)
-    if roaming := [work for work in works if work.issue_id is None]:
-        wanted |= Q(company_id__in={work.company_id for work in roaming}, scope_type__in=narrow)
-    limits = list(Limit.objects.filter(wanted, micros__gt=0, hard_stop_enabled=True))
-    if any(limit.scope_type in narrow for limit in limits):
+    roaming = [work for work in works if work.issue_id is None]
+    found = limits_on(set().union(*scopes.values()), in_companies={w.company_id for w in roaming})
+    limits = {limit: counts for limit, counts in found.items() if limit.hard_stop_enabled}
+    if any(limit.scope_type in (Scope.PROJECT, Scope.ISSUE) for limit in limits):
         for work in roaming:
             begun = Issue.objects.filter(assignee_agent_id=work.agent_id, status="in_progress")
             scopes[work].update(*begun.values_list("pk", "project_id"))
-    return {work: [each for each in limits if each.scope_id in scopes[work]] for work in works}
+    return {work: [each for each in limits if limits[each] & scopes[work]] for work in works}
 
 
 def _used_today(agent_id: UUID) -> Any:

@@ -138,6 +138,8 @@ class Limit(CompanyRecord):
     agent = _owned_by("staff.Agent")
     project = _owned_by("planning.Project")
     issue = _owned_by("issues.Issue")
+    # What a task's limit covers besides that task.
+    sub_tasks = models.ManyToManyField("issues.Issue", related_name="covering_limits")
     window = models.CharField(max_length=20, choices=Window, default=Window.MONTH)
     micros = models.BigIntegerField(default=0, help_text="0 is no limit")
     extra_micros = models.BigIntegerField(default=0)

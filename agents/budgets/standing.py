@@ -1,14 +1,14 @@
 """How much of a limit is used."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Sum
+from django.db.models import Q, Sum
 
-from agents.budgets.models import MEASURES, CostEvent, Incident, Limit, Tally
+from agents.budgets.models import MEASURES, CostEvent, Incident, Limit, Scope, Tally
 from agents.budgets.periods import this_month
 
 # Until a model has a price, limits count its tokens at $10 a million, so that they still hold.
@@ -54,22 +54,55 @@ class Standing:
         return Incident.Threshold.SOFT if self.percent >= self.limit.warn_percent else None
 
 
+def _scopes(limits: Sequence[Limit]) -> dict[Limit, set[UUID]]:
+    """The rows whose spend each limit counts."""
+    scopes = {limit.pk: {limit.scope_id} for limit in limits}
+    if on_tasks := [limit.pk for limit in limits if limit.scope_type == Scope.ISSUE]:
+        links = Limit.sub_tasks.through.objects.filter(limit_id__in=on_tasks)
+        for limit_id, issue_id in links.values_list("limit_id", "issue_id"):
+            scopes[limit_id].add(issue_id)
+    return {limit: scopes[limit.pk] for limit in limits}
+
+
+def limits_on(ids: Set[Any], *, in_companies: Set[UUID] = frozenset()) -> dict[Limit, set[UUID]]:
+    """The limits that count any of these rows, each with all the rows that it counts.
+
+    `in_companies` adds the limits of every project and task there.
+    """
+    ids = ids - {None}
+    covering = Limit.sub_tasks.through.objects.filter(issue_id__in=ids).values("limit_id")
+    wanted = Q(scope_id__in=ids) | Q(pk__in=covering)
+    if in_companies:
+        wanted |= Q(company_id__in=in_companies, scope_type__in=(Scope.PROJECT, Scope.ISSUE))
+    return _scopes(list(Limit.objects.filter(wanted, micros__gt=0)))
+
+
 def standings(limits: Sequence[Limit], run_id: UUID | None = None) -> list[Standing]:
     """A limit on each run stands where the given run has brought it, or else at nothing."""
-    used: dict[tuple[UUID, str], Counter[str]] = {}
+    used: dict[Limit, Counter[str]] = {limit: Counter() for limit in limits}
     for window in {limit.window for limit in limits}:
         alike = [limit for limit in limits if limit.window == window]
         if window != Limit.Window.RUN:
-            tallies = Tally.objects.filter(
-                subject__in=[limit.scope_id for limit in alike],
-                dimension__in={limit.scope_type for limit in alike},
-                period=Tally.Period.MONTH,
-            )
-            if window == Limit.Window.MONTH:
-                tallies = tallies.filter(start=this_month())
-            for row in tallies.values("subject").annotate(**sums()):
-                used[row["subject"], window] = figures(row)
+            used |= _used(_scopes(alike), window)
         elif run_id:
             of_run = figures(CostEvent.objects.filter(run_id=run_id).aggregate(**sums()))
-            used |= {(limit.scope_id, window): of_run for limit in alike}
-    return [Standing(each, used.get((each.scope_id, each.window), Counter())) for each in limits]
+            used |= dict.fromkeys(alike, of_run)
+    return [Standing(limit, used[limit]) for limit in limits]
+
+
+def _used(scopes: dict[Limit, set[UUID]], window: str) -> dict[Limit, Counter[str]]:
+    tallies = Tally.objects.filter(
+        subject__in=set().union(*scopes.values()),
+        dimension__in={limit.scope_type for limit in scopes},
+        period=Tally.Period.MONTH,
+    )
+    if window == Limit.Window.MONTH:
+        tallies = tallies.filter(start=this_month())
+    by_subject = {
+        row["subject"]: figures(row) for row in tallies.values("subject").annotate(**sums())
+    }
+    used: dict[Limit, Counter[str]] = {limit: Counter() for limit in scopes}
+    for limit, subjects in scopes.items():
+        for subject in subjects:
+            used[limit].update(by_subject.get(subject))
+    return used

@@ -13,7 +13,7 @@ from agents.budgets.models import Billing, CostEvent, Limit, Scope
 from agents.budgets.periods import EARLIEST, LATEST, day_of, midnight, this_month
 from agents.budgets.pricing import estimate
 from agents.budgets.services.incidents import limits_review, review_at, run_review
-from agents.budgets.standing import figures, sums
+from agents.budgets.standing import figures, limits_on, sums
 from agents.budgets.usage import TOKEN_KINDS, Usage
 from agents.issues.models import Issue
 from agents.staff.models import Agent
@@ -145,15 +145,14 @@ def _flag_unpriced(company_id: UUID, models: set[str], costs: Sequence[CostEvent
 
 def _apply_limits(company_id: UUID, costs: Sequence[CostEvent]) -> None:
     scopes = {cost: {getattr(cost, f"{scope}_id") for scope in Scope.values} for cost in costs}
-    touched = set().union(*scopes.values()) - {None}
-    limits = list(Limit.objects.filter(scope_id__in=touched, micros__gt=0))
+    limits = limits_on(set().union(*scopes.values()))
     limits_review([limit for limit in limits if limit.window != Limit.Window.RUN])
     for cost in costs:
         if (month := day_of(cost.occurred_at).replace(day=1)) > this_month():
             review_at(company_id, month)
         if cost.is_metered and cost.basis == CostEvent.Basis.ESTIMATED and cost.unpriced_tokens:
             continue  # a price given afterwards stops no run by itself
-        own = [x for x in limits if x.window == Limit.Window.RUN and x.scope_id in scopes[cost]]
+        own = [x for x in limits if x.window == Limit.Window.RUN and limits[x] & scopes[cost]]
         if own and cost.run_id:
             run_review(own, cost)
         if cost.agent and daily_refusal(cost.agent.pk, cost.agent.policy):

@@ -9,6 +9,7 @@ from agents.budgets.amounts import MICROS_PER_CENT, format_money
 from agents.budgets.models import Limit, Scope
 from agents.budgets.periods import this_month
 from agents.budgets.selectors import month_of
+from agents.budgets.services.coverage import cover
 from agents.budgets.services.incidents import limits_review
 from agents.budgets.standing import standings
 from companies.activity import audit, doorbell, tasks
@@ -34,6 +35,8 @@ def limit_set(
         limit, _is_new = Limit.objects.get_or_create(
             company_id=company_id, scope_type=scope_type, scope_id=scope.pk, window=window, **link
         )
+        if scope_type == Scope.ISSUE:
+            cover(limit, scope.pk)
         if limit.micros and limit.hard_stop_enabled:
             relaxed = any(
                 getattr(limit, switch) and not options.get(switch, True)

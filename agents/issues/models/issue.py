@@ -158,6 +158,13 @@ class Issue(CompanyRecord):
         indexes = [
             models.Index(fields=["company", "rank", "-number"]),
             models.Index(fields=["company", "status", "hidden_at"]),
+            models.Index(fields=["company", "-number"]),
+            models.Index(fields=["company", "status", "-number"]),
+            models.Index(
+                fields=["company", "completed_at"],
+                condition=models.Q(completed_at__isnull=False),
+                name="issues_finished",
+            ),
             models.Index(fields=["company", "title"]),
             models.Index(fields=["assignee_agent", "status"]),
         ]

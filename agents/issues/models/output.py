@@ -34,6 +34,7 @@ class Document(Authored):
     class Meta:
         verbose_name = _("document")
         verbose_name_plural = _("documents")
+        indexes = [models.Index(fields=["company", "-id"])]
         constraints = [models.UniqueConstraint(fields=["issue", "key"], name="one_document_key")]
 
     def __str__(self) -> str:
@@ -72,6 +73,7 @@ class Attachment(Authored):
     class Meta:
         verbose_name = _("attachment")
         verbose_name_plural = _("attachments")
+        indexes = [models.Index(fields=["company", "-id"])]
 
     def __str__(self) -> str:
         return self.original_filename
@@ -133,6 +135,7 @@ class WorkProduct(Authored):
     class Meta:
         verbose_name = _("work product")
         verbose_name_plural = _("work products")
+        indexes = [models.Index(fields=["company", "-id"])]
         constraints = [
             models.UniqueConstraint(
                 fields=["issue", "type"],

@@ -43,6 +43,14 @@ def forget_issue(issue: Issue) -> None:
     issue.search_entries.all().delete()
 
 
+def rebuild_index() -> None:
+    """Make the trigrams anew, for entries that came from a backup."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute(f"INSERT INTO {TRIGRAMS} ({TRIGRAMS}) VALUES ('delete-all')")
+            cursor.execute(f"{_ADD} FROM {SearchEntry._meta.db_table}")
+
+
 def _store(entries: list[SearchEntry], is_new: bool) -> None:
     sources = {entry.source_id for entry in entries}
     if not is_new:

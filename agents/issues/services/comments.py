@@ -32,8 +32,13 @@ def comment_add(
         return comment_store(actor, issue, body, reason)
 
 
-def comment_store(actor: Actor, issue: Issue, body: str, reason: str = "") -> Comment:
-    """Add a comment inside a change to its issue. `reason` is that change's reason to wake."""
+def comment_store(
+    actor: Actor, issue: Issue, body: str, reason: str = "", is_moved: bool = False
+) -> Comment:
+    """Add a comment inside a change to its issue. `reason` is that change's reason to wake.
+
+    A comment reaches the agent of a parked issue too, unless it comes with the parking.
+    """
     if not body.strip():
         raise Invalid(_("The comment is empty. Write something."), field="body")
     comment = Comment.objects.create(
@@ -61,10 +66,14 @@ def comment_store(actor: Actor, issue: Issue, body: str, reason: str = "") -> Co
         outcomes.expire_superseded(actor, issue)
 
     context = {"wakeCommentId": comment.pk}
-    if reason or actor.agent_id != issue.assignee_agent_id:
+    is_told = issue.status in Issue.ACTIVE
+    if issue.status == Issue.Status.BACKLOG and issue.assignee_agent and not is_moved:
+        wake_about(actor, issue, issue.assignee_agent, Reason.COMMENTED, **context)
+        is_told = True
+    elif reason or actor.agent_id != issue.assignee_agent_id:
         wake_assignee(actor, issue, reason or Reason.COMMENTED, **context)
     for agent in mentioned_agents(issue.company_id, body):
-        if agent.pk != issue.assignee_agent_id or issue.status not in Issue.ACTIVE:
+        if agent.pk != issue.assignee_agent_id or not is_told:
             wake_about(actor, issue, agent, Reason.MENTIONED, **context)
     return comment
 

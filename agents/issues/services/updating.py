@@ -53,7 +53,8 @@ def issue_update(
         reason = stage_reason or _wake_reason(issue, previous, has_comment=bool(comment))
         if was_blocked and not reason and not issue.open_blockers().exists():
             reason = Reason.BLOCKERS_RESOLVED
-        added = comment_store(actor, issue, comment, reason) if comment else None
+        is_moved = bool(previous.keys() & {"status", "assignee_agent_id"})
+        added = comment_store(actor, issue, comment, reason, is_moved) if comment else None
         if (previous or sets) and not added:
             note_attention(actor, issue)
         if reason and not added:

@@ -111,7 +111,7 @@ def _announce_cancelled_blocker(actor: Actor, waiting: Issue, blocker: Issue) ->
             subject=waiting.pk,
             message=_("%(task)s waits for %(blocker)s, which was cancelled. Remove that blocker.")
             % {"task": waiting.identifier, "blocker": blocker.identifier},
-            issue=waiting,
+            issue_id=waiting.pk,
         )
 
 

@@ -53,12 +53,12 @@ def working_times(routine: Routine, since: datetime) -> list[tuple[datetime, dat
     return list(recent.values_list("began", "ended")[:1000])
 
 
-def watched_folders(run_id: UUID, issue: Issue | None) -> tuple[list[Path], list[Path]]:
-    """The folders that a run on a routine's work may read, and those that it may write to."""
+def writable_folders(run_id: UUID, issue: Issue | None) -> list[Path]:
+    """Where the operator lets a run on a routine's work write."""
     if issue and issue.origin_kind != ORIGIN_KIND:
-        return [], []
+        return []
     work = Q(routine__firings__issue=issue) if issue else Q(routine__firings__wake__run=run_id)
-    triggers = Trigger.objects.filter(work, kind=Trigger.Kind.FILE, enabled=True)
-    found = [(Path(path), may) for path, may in set(triggers.values_list("folder", "agent_writes"))]
     inside = {Trigger.Writes.RESULTS.value: RESULTS, Trigger.Writes.ANYWHERE.value: ""}
-    return [path for path, _ in found], [path / inside[may] for path, may in found if may in inside]
+    triggers = Trigger.objects.filter(work, enabled=True, agent_writes__in=inside).distinct()
+    paths = [Path(each, inside[may]) for each, may in triggers.values_list("folder", "agent_writes")]
+    return [path for path in paths if path.is_dir()]

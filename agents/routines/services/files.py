@@ -30,6 +30,8 @@ BELL = "folders"
 MOST_CHARACTERS_OF_NAMES = 90_000
 # A file that changed this lately may still be being written.
 SETTLE_SECONDS = 1.0
+# One file that never rests keeps the others waiting only this long.
+LONGEST_BURST_SECONDS = 60
 
 
 def ring() -> None:
@@ -42,7 +44,8 @@ def start(trigger: Trigger) -> None:
     alerts_close(trigger.company_id, subject=str(trigger.pk))
     if not trigger.enabled:
         return
-    picture = {"looked_at": timezone.now(), "files": _versions(Folder.of(trigger).scan())}
+    now = timezone.now()
+    picture = {"looked_at": now, "updated_at": now, "files": _versions(Folder.of(trigger).scan())}
     if trigger.agent_writes == Trigger.Writes.RESULTS:
         _make_results_folder(Path(trigger.folder, RESULTS))
     Watch.objects.update_or_create(
@@ -69,9 +72,13 @@ def look(trigger_id: UUID) -> bool:
         return True
     changed = {name: at for name, at in found.items() if before.files.get(name) != at.version}
     times = working_times(before.trigger.routine, before.looked_at)
-    is_busy = any(ended is None for _began, ended in times)
-    if is_busy or _is_unsettled(changed, now):
+    ages = {name: abs(now.timestamp() - at.changed_at) for name, at in changed.items()}
+    unsettled = {name for name, age in ages.items() if age < SETTLE_SECONDS}
+    is_in_burst = unsettled and max(ages.values()) < LONGEST_BURST_SECONDS
+    if is_in_burst or any(ended is None for _began, ended in times):
         return False
+    for name in unsettled:
+        del changed[name], found[name]
     with writing(before.company_id):
         watch = watches.filter(pk=before.pk, updated_at=before.updated_at).first()
         if watch is None or not firing.is_in_service(watch.trigger.routine):
@@ -79,7 +86,7 @@ def look(trigger_id: UUID) -> bool:
         in_work = {name for name, at in changed.items() if _is_within(at, times, watch.looked_at)}
         if not changed or _take_up(watch, _versions(changed), in_work):
             watch.change(files=_versions(found), looked_at=now)
-    return True
+    return not unsettled
 
 
 def held_files_start(*, actor: Actor, trigger: Trigger) -> None:
@@ -135,10 +142,6 @@ def _batches(trigger: Trigger, files: dict[str, str]) -> list[dict[str, str]]:
 
 def _versions(found: dict[str, Stamp]) -> dict[str, str]:
     return {name: stamp.version for name, stamp in found.items()}
-
-
-def _is_unsettled(changed: dict[str, Stamp], now: datetime) -> bool:
-    return any(abs(now.timestamp() - at.changed_at) < SETTLE_SECONDS for at in changed.values())
 
 
 def _is_within(stamp: Stamp, times: list[tuple[datetime, datetime | None]], last: datetime) -> bool:

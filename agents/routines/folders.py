@@ -70,7 +70,9 @@ class Folder:
         except OSError as error:
             problem = _("The folder %(path)s cannot be watched: %(cause)s.")
             cause = str(error.strerror).lower()
-            raise AgainstRule(problem % {"path": self.path, "cause": cause}, field="folder") from None
+            raise AgainstRule(
+                problem % {"path": self.path, "cause": cause}, field="folder"
+            ) from None
         return files
 
     def may_matter(self, changed: str) -> bool:

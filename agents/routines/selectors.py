@@ -60,5 +60,7 @@ def writable_folders(run_id: UUID, issue: Issue | None) -> list[Path]:
     work = Q(routine__firings__issue=issue) if issue else Q(routine__firings__wake__run=run_id)
     inside = {Trigger.Writes.RESULTS.value: RESULTS, Trigger.Writes.ANYWHERE.value: ""}
     triggers = Trigger.objects.filter(work, enabled=True, agent_writes__in=inside).distinct()
-    paths = [Path(each, inside[may]) for each, may in triggers.values_list("folder", "agent_writes")]
+    paths = [
+        Path(each, inside[may]) for each, may in triggers.values_list("folder", "agent_writes")
+    ]
     return [path for path in paths if path.is_dir()]

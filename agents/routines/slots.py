@@ -13,13 +13,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from companies.base.errors import AgainstRule
+from companies.base.zones import check_zone
 
 _LOOKS_BACK = [timedelta(hours=1), timedelta(days=1), timedelta(days=40), timedelta(days=36500)]
-
-
-@cache
-def zone_names() -> list[str]:
-    return sorted(available_timezones() - {"localtime", "Factory"})
 
 
 @dataclass(frozen=True)
@@ -28,12 +24,7 @@ class Schedule:
     zone: str
 
     def check(self) -> None:
-        if self.zone not in zone_names():
-            raise AgainstRule(
-                _("There is no time zone named “%(zone)s”. Use one such as Europe/Berlin.")
-                % {"zone": self.zone},
-                field="timezone",
-            )
+        check_zone(self.zone)
         if len(self.cron.split()) != 5:
             problem = _("A cron expression has five parts: minute, hour, day, month and weekday.")
             raise AgainstRule(problem, field="cron_expression")

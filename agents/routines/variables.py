@@ -30,7 +30,11 @@ def declared(given: list[Json], *texts: str) -> list[Json]:
     found: dict[str, Json] = {}
     for variable in given:
         name = variable["name"]
-        if name in found or not re.fullmatch(NAME, name) or variable.get("type", "text") not in TYPES:
+        if (
+            name in found
+            or not re.fullmatch(NAME, name)
+            or variable.get("type", "text") not in TYPES
+        ):
             raise _refusal(name, _("needs a name of its own, in one word, and a known type"))
         found[name] = variable = {"name": name} | _STANDARD | variable
         if variable["type"] == "select" and not variable["options"]:

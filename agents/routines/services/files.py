@@ -175,7 +175,9 @@ def _make_results_folder(path: Path) -> None:
         path.mkdir(0o777, exist_ok=True)
     except OSError as error:
         problem = _("The folder %(path)s cannot be made: %(cause)s.")
-        raise AgainstRule(problem % {"path": path, "cause": error.strerror}, field="folder") from None
+        raise AgainstRule(
+            problem % {"path": path, "cause": error.strerror}, field="folder"
+        ) from None
 
 
 def _alert(trigger: Trigger, kind: str, message: str) -> None:

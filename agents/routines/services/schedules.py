@@ -37,7 +37,7 @@ def note_slots_in_pause(routine: Routine) -> None:
 
 
 def fire_due_slots(trigger: Trigger) -> None:
-    """Call it inside `writing()`, with the trigger as it is now. Early or twice, it does nothing."""
+    """Call it inside `writing()`, with the trigger as it is now. An extra call does nothing."""
     now, routine, due = timezone.now(), trigger.routine, trigger.next_run_at
     if due is None:
         return

@@ -55,7 +55,10 @@ def _proof(trigger: Trigger, headers: Headers, body: bytes) -> str:
     if trigger.signing_mode == Signing.GITHUB:
         header, expected = "X-Hub-Signature-256", signature(trigger.secret, body)
     else:
-        header, expected = SIGNATURE_HEADER, signature(trigger.secret, body, _time(trigger, headers))
+        header, expected = (
+            SIGNATURE_HEADER,
+            signature(trigger.secret, body, _time(trigger, headers)),
+        )
     _compare(headers.get(header, "").strip().lower(), expected, header)
     return hashlib.sha256(expected.encode()).hexdigest()
 

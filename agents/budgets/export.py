@@ -83,10 +83,19 @@ def write_xlsx(file: IO[bytes], company_id: UUID, days: Days) -> None:
             if number and not number % SHEET_ROWS:
                 sheet = _new_sheet(book)
             for column, cell in enumerate(row):
-                # `write` would take "=1" and "{=1}" for formulas, and an address for a link.
-                write = sheet.write_string if isinstance(cell, str) else sheet.write
-                if cell not in (None, ""):
-                    write(number % SHEET_ROWS + 1, column, cell, *formats[column : column + 1])
+                place = number % SHEET_ROWS + 1, column
+                if isinstance(cell, str):
+                    _write_text(sheet, place, cell)
+                elif cell is not None:
+                    sheet.write(*place, cell, *formats[column : column + 1])
+
+
+def _write_text(sheet: Any, place: tuple[int, int], text: str) -> None:
+    """`write` would take "=1" for a formula, and even `write_string` takes "<r>…" for XML."""
+    if text.startswith("<r>"):
+        sheet.write_rich_string(*place, text[0], text[1], text[2:])
+    elif text:
+        sheet.write_string(*place, text)
 
 
 def _new_sheet(book: Any) -> Any:

@@ -178,7 +178,8 @@ class Limit(CompanyRecord):
 
     @property
     def month(self) -> date | None:
-        return this_month() if self.window == self.Window.MONTH else None
+        """The month at whose end a stop under this limit lifts, if one does."""
+        return None if self.window == self.Window.LIFETIME else this_month()
 
 
 class Incident(CompanyRecord):

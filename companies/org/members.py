@@ -21,19 +21,27 @@ from companies.org.models import Invitation, Member, User
 INVITATION_LIFETIME = timedelta(days=7)
 
 
-def require_within_limit(actor: Actor, company_id: UUID, micros: int | None) -> None:
-    """Refuse to grant more at once than this person may. None is an amount with no bound."""
-    if actor.user_id is None:
-        return
+def _personal_limit(actor: Actor, company_id: UUID) -> int | None:
+    if actor.user_id is None or actor.can(Can.OWN, company_id):
+        return None
     members = Member.objects.filter(company_id=company_id, user_id=actor.user_id)
-    most = members.values_list("approval_limit_micros", flat=True).first()
-    if most is not None and (micros is None or micros > most):
+    return members.values_list("approval_limit_micros", flat=True).first()
+
+
+def is_within_limit(actor: Actor, company_id: UUID, micros: int | None) -> bool:
+    """Whether this person may grant so much at once. None is an amount with no bound."""
+    most = _personal_limit(actor, company_id)
+    return most is None or (micros is not None and micros <= most)
+
+
+def require_within_limit(actor: Actor, company_id: UUID, micros: int | None) -> None:
+    if not is_within_limit(actor, company_id, micros):
         message = (
             _("This sets no bound on spending, and your limit is %(most)s. Ask an owner.")
             if micros is None
             else _("This is more than your limit of %(most)s. Ask an owner.")
         )
-        raise Forbidden(message % {"most": format_money(most)})
+        raise Forbidden(message % {"most": format_money(_personal_limit(actor, company_id))})
 
 
 def colleagues(actor: Actor, company_id: UUID) -> Iterator[Actor]:
@@ -118,6 +126,8 @@ def invitation_accept(*, token: str, user: User) -> Member:
     with writing(invitation_for(token).company_id):
         invitation = invitation_for(token)
         if user._state.adding:
+            if User.objects.filter(username=user.username).exists():
+                raise Conflict(_("Someone has just taken that name. Open the link again."))
             user.is_staff = True
             user.save()
         member, is_new = Member.objects.get_or_create(

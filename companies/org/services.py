@@ -61,14 +61,18 @@ def company_update(*, actor: Actor, company: Company, **changes: Any) -> Company
 def company_delete(*, actor: Actor, company: Company) -> None:
     actor.require(Can.OWN, company.pk)
     with writing(company.pk):
-        # Rows that nothing refers to go first, a table at a time, or all would be loaded.
-        for relation in Company._meta.get_fields(include_hidden=True):
-            if relation.one_to_many and not _is_referred_to(model := relation.related_model):
-                model._base_manager.filter(company_id=company.pk).delete()  # type: ignore[union-attr]
+        _empty_leaf_tables(company)
         delete_or_explain(company)
         doorbell.ring(doorbell.RUNS)
 
 
-def _is_referred_to(model: Any) -> bool:
+def _empty_leaf_tables(company: Company) -> None:
+    """Rows that nothing refers to go in one statement a table. The cascade would load them all."""
+    for relation in _references_to(Company):
+        if not _references_to(relation.related_model):
+            relation.related_model._base_manager.filter(**{relation.field.name: company}).delete()
+
+
+def _references_to(model: Any) -> list[Any]:
     fields = model._meta.get_fields(include_hidden=True)
-    return any(field.auto_created and not field.concrete for field in fields)
+    return [field for field in fields if field.auto_created and not field.concrete]

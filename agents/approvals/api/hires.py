@@ -36,7 +36,7 @@ def create_agent(actor: Actor, company: Company, body: Json) -> Json:
                 _("Only the operator sets a command. Choose a profile, or use agent-hires.")
             )
         if approval:
-            raise Conflict(_("This company approves every hire. Use agent-hires."))
+            raise Conflict(_("This hire needs approval. Use agent-hires."))
     return present_agent(actor, agent)
 
 

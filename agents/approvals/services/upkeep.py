@@ -24,6 +24,7 @@ def hire_payload(agent: Agent) -> Json:
         "reportsTo": agent.reports_to_id,
         "capabilities": agent.capabilities or None,
         "instructions": agent.instructions or None,
+        "desiredSkills": agent.desired_skills,
         "profileId": agent.profile_id,
         "adapterType": agent.adapter_type,
         "settingsDigest": settings[:12] if agent.adapter_config else None,

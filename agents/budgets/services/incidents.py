@@ -59,7 +59,8 @@ def run_review(limits: Sequence[Limit], cost: CostEvent) -> None:
 def company_review(company_id: UUID) -> None:
     """A task for the start of a month, which lifts the pauses of the last."""
     with writing(company_id):
-        limits_review(list(Limit.objects.filter(company_id=company_id, window=Limit.Window.MONTH)))
+        limits = Limit.objects.filter(company_id=company_id).exclude(window=Limit.Window.LIFETIME)
+        limits_review(list(limits))
 
 
 def review_at(company_id: UUID, month: date) -> None:
@@ -76,7 +77,8 @@ def past_months_review() -> None:
 def _still_holds(incident: Incident, standing: Standing) -> bool:
     limit = standing.limit
     if limit.window == Limit.Window.RUN:
-        return limit.hard_stop_enabled and 0 < limit.amount <= incident.limit_micros
+        is_no_higher = limit.hard_stop_enabled and 0 < limit.amount <= incident.limit_micros
+        return is_no_higher and incident.month == limit.month
     now = (standing.threshold, limit.month, limit.amount)
     return (incident.threshold, incident.month, incident.limit_micros) == now
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from agents.budgets import tallies
 from agents.budgets.gate import daily_refusal
-from agents.budgets.models import Billing, CostEvent, Limit, Scope
+from agents.budgets.models import Billing, CostEvent, Limit, Scope, Tally
 from agents.budgets.periods import EARLIEST, LATEST, day_of, midnight, this_month
 from agents.budgets.pricing import estimate
 from agents.budgets.services.incidents import limits_review, review_at, run_review
@@ -121,26 +121,19 @@ def costs_post(company_id: UUID, costs: Sequence[CostEvent]) -> None:
                 cost.subscription_micros = cost.micros or 0
         CostEvent.objects.bulk_create(costs)
         tallies.add(costs)
-        _flag_unpriced(company_id, {cost.model for cost in costs if cost.unpriced_tokens}, costs)
+        for model in {cost.model for cost in costs if cost.unpriced_tokens}:
+            _flag_unpriced(company_id, model)
         _apply_limits(company_id, costs)
 
 
-def _flag_unpriced(company_id: UUID, models: set[str], costs: Sequence[CostEvent]) -> None:
-    for model in models:
-        if any(cost.model == model and cost.unpriced_tokens > 0 for cost in costs):
-            message = _("%(model)s has no price, so its cost is unknown. Add it under Prices.")
-            alert_raise(
-                company_id=company_id,
-                kind=Alert.Kind.UNPRICED,
-                subject=model,
-                message=message % {"model": model},
-            )
-        elif (
-            not tallies.covering(company_id, "model")
-            .filter(model=model)
-            .aggregate(**sums())["all_unpriced_tokens"]
-        ):
-            alerts_close(company_id, kind=Alert.Kind.UNPRICED, subject=model)
+def _flag_unpriced(company_id: UUID, model: str) -> None:
+    of_model = tallies.covering(company_id, Tally.MODEL).filter(model=model)
+    alert = {"kind": Alert.Kind.UNPRICED, "subject": model}
+    if figures(of_model.aggregate(**sums()))["unpriced_tokens"] > 0:
+        message = _("%(model)s has no price, so its cost is unknown. Add it under Prices.")
+        alert_raise(company_id=company_id, message=message % {"model": model}, **alert)
+    else:
+        alerts_close(company_id, **alert)
 
 
 def _apply_limits(company_id: UUID, costs: Sequence[CostEvent]) -> None:
@@ -150,7 +143,7 @@ def _apply_limits(company_id: UUID, costs: Sequence[CostEvent]) -> None:
     for cost in costs:
         if (month := day_of(cost.occurred_at).replace(day=1)) > this_month():
             review_at(company_id, month)
-        if cost.is_metered and cost.basis == CostEvent.Basis.ESTIMATED and cost.unpriced_tokens:
+        if cost.basis == CostEvent.Basis.ESTIMATED and cost.unpriced_tokens < 0:
             continue  # a price given afterwards stops no run by itself
         own = [x for x in limits if x.window == Limit.Window.RUN and limits[x] & scopes[cost]]
         if own and cost.run_id:

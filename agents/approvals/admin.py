@@ -5,7 +5,6 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -66,7 +65,7 @@ class Stage(admin.SimpleListFilter):
 
 @admin.register(Approval)
 class ApprovalAdmin(ServiceAdmin):
-    list_display = ["subject", "amount", "requester", "status_badge", "waiting"]
+    list_display = ["title", "amount", "kind", "requester", "waiting"]
     list_filter = [Stage]
     search_fields = ["title", "requester_name"]
     fields = ["title"]
@@ -83,10 +82,6 @@ class ApprovalAdmin(ServiceAdmin):
         stages = {"stages": Status.choices, "stage": request.GET.get("status", Status.PENDING)}
         return super().changelist_view(request, stages)
 
-    @admin.display(description=gettext_lazy("Request"))
-    def subject(self, approval: Approval) -> str:
-        return format_html('{} <span class="ref">{}</span>', approval.title, approval.kind)
-
     @admin.display(description=gettext_lazy("Amount"), ordering="amount_micros")
     def amount(self, approval: Approval) -> str:
         if approval.amount_micros is None:
@@ -98,9 +93,9 @@ class ApprovalAdmin(ServiceAdmin):
     def requester(self, approval: Approval) -> str:
         return display.who(approval.requester_name)
 
-    @admin.display(description=gettext_lazy("Status"))
-    def status_badge(self, approval: Approval) -> str:
-        return display.badge(approval)
+    @admin.display(description=gettext_lazy("Kind"))
+    def kind(self, approval: Approval) -> str:
+        return display.pill(approval.kind)
 
     @admin.display(description=gettext_lazy("Asked"), ordering="submitted_at")
     def waiting(self, approval: Approval) -> str:

@@ -18,6 +18,7 @@ from agents.budgets.selectors.reports import finished_tasks
 from agents.budgets.services.ledger import charged_to
 from agents.budgets.standing import Standing, limits_on, standings
 from agents.staff.models import Agent, RuntimeProfile
+from agents.staff.runtimes import RUNTIMES
 from companies.base.api.wire import Json
 from companies.base.errors import DomainError
 from companies.base.models import id_in
@@ -74,8 +75,11 @@ def facts(approval: Approval) -> list[Fact]:
     now = _described(approval, approval.payload, approval.amount_micros)
     earlier = approval.earlier_versions.order_by("-version").first()
     if earlier is None:
-        said = {label: text for label, text in now.items() if text != approval.title}
-        return [Fact(label, text) for label, text in said.items() if label != _("Amount")]
+        if approval.amount_micros is not None:
+            del now[_("Amount")]  # the page leads with it, and with the title
+        if approval.hire_id:
+            now.pop(_("Settings fingerprint"), None)  # it serves only to show a change
+        return [Fact(label, text) for label, text in now.items() if text != approval.title]
     was = _described(approval, earlier.payload, earlier.amount_micros)
     return [Fact(label, now.get(label, ""), was.get(label, "")) for label in now | was]
 
@@ -89,7 +93,7 @@ def _described(approval: Approval, payload: Json, micros: int | None) -> dict[st
     described = {} if micros is None else {_("Amount"): format_money(micros)}
     for key, value in said.items():
         label = capfirst(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", key).lower())
-        while label in described or label == _("Amount"):  # no key may pass for another
+        while label in described:  # no key may pass for another
             label += "*"
         if value not in (None, "", [], {}):
             described[label] = _as_text(value)
@@ -100,7 +104,8 @@ def _hire_in_words(approval: Approval, said: Json) -> Json:
     manager = Agent.objects.filter(company_id=approval.company_id, pk=id_in(said.pop("reportsTo")))
     profile = RuntimeProfile.objects.filter(pk=id_in(said.pop("profileId")))
     runtime, permissions = said.pop("adapterType"), said.pop("permissions")
-    heartbeat = said.pop("runtimeConfig").get("heartbeat")
+    heartbeat, digest = said.pop("runtimeConfig").get("heartbeat"), said.pop("settingsDigest")
+    runtime = RUNTIMES[runtime].label if runtime in RUNTIMES else runtime
     return said | {
         "role": str(Agent.Role(said["role"]).label),
         _("Manager"): str(manager.first() or ""),
@@ -108,6 +113,7 @@ def _hire_in_words(approval: Approval, said: Json) -> Json:
         _("May ask to hire"): permissions["canCreateAgents"],
         _("May give tasks"): permissions["canAssignTasks"],
         _("Schedule and caps"): heartbeat,
+        _("Settings fingerprint"): digest,
     }
 
 

@@ -167,7 +167,7 @@ def resubmit(actor: Actor, approval: Approval, body: Json) -> Json:
         values = AgentBody.parse(sent, partial=True)
         settings = {name: values.pop(name) for name in ["adapter_config"] if name in values}
         changes["hire_changes"] = conceal(approval.company_id, values) | settings
-    elif payload is not None:
+    elif payload:
         changes["payload"] = conceal(approval.company_id, payload)
     return present_approval(asking.approval_resubmit(actor=actor, approval=approval, **changes))
 

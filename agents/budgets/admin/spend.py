@@ -78,7 +78,7 @@ def show(request: Any, company: Company) -> HttpResponse:
         total=Cost(total["micros"], total["unpriced_tokens"]),
         used=dict(total),
         finished=finished,
-        per_task=Cost(total["micros"] // finished, total["unpriced_tokens"]) if finished else None,
+        per_task=Cost(total["micros"] // finished) if finished and total["micros"] else None,
         daily=daily_spend(company, days),
         breakdowns={
             title: breakdown(company.pk, dimension, days, total)

@@ -122,7 +122,7 @@ def show(request: Any, company: Company) -> HttpResponse:
     monthly = [row for row in shown if row.window == Limit.Window.MONTH]
     for kind in {row.scope_type for row in monthly}:
         alike = [row for row in monthly if row.scope_type == kind]
-        coming = still_to_come(kind, [row.scope_id for row in alike])
+        coming = still_to_come(kind, [row.scope_id for row in alike], since=company.created_at)
         for row in alike:
             row.forecast = row.spent.micros + coming[row.scope_id]
     stopped = open_incidents(company.pk).exclude(approval=None)[:5]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 from uuid import UUID
 
@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from agents.budgets.amounts import format_money, to_cents
 from agents.budgets.models import CostEvent, Incident, Limit, Scope, Tally
-from agents.budgets.periods import Days, midnight, month_after, this_month, today
+from agents.budgets.periods import DAY, Days, midnight, month_after, this_month, today
 from agents.budgets.standing import figures, sums
 from agents.budgets.usage import TOKEN_KINDS
 from agents.staff.models import Agent
@@ -84,10 +84,12 @@ def monthly_figures(scope_type: str, ids: list[UUID]) -> dict[UUID, Json]:
     }
 
 
-def still_to_come(scope_type: str, ids: list[UUID]) -> Counter[UUID]:
-    """What each would spend in the rest of the month, at the pace of the last week."""
+def still_to_come(scope_type: str, ids: list[UUID], *, since: datetime) -> Counter[UUID]:
+    """What each would spend in the rest of the month, at the pace of the last week or `since`."""
     now, week = timezone.now(), Days.latest(PACE_DAYS + 1)
-    share = (midnight(month_after(today())) - now) / (now - midnight(week.first))
+    share = (midnight(month_after(today())) - now) / max(
+        now - max(midnight(week.first), since), DAY
+    )
     tallies = _tallies(scope_type, ids, Tally.Period.DAY)
     rows = tallies.filter(start__range=(week.first, week.last)).values_list("subject")
     return Counter({key: round(total * share) for key, total in rows.annotate(Sum("micros"))})

@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from agents.issues.models import Issue
 from tests.support import cast
 from tests.support.issues import at, claim
 
@@ -68,3 +69,24 @@ def test_an_issue_with_everything_takes_one_query_for_each_kind(acme, owner, ada
     assert count(lambda: key.get(at(issue, "/heartbeat-context"))) == 7
     assert count(lambda: key.get(f"{acme.path}/issues")) == 4
     assert count(lambda: key.get("/agents/me/inbox-lite")) == 3
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans from statistics")
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [
+        ("status=todo", "status"),
+        ("status=todo,blocked", "status"),
+        ("assigneeAgentId={}", "assignee_agent_id"),
+        ("assigneeUserId={}", "assignee_user_id"),
+        ("parentId={}", "parent_id"),
+        ("projectId={}", "project_id"),
+    ],
+)
+def test_a_filtered_list_goes_straight_to_its_rows(acme, owner, name, column):
+    with CaptureQueriesContext(connection) as queries:
+        owner.get(f"{acme.path}/issues?{name.format(acme.id)}")
+    (sql,) = (query["sql"] for query in queries if Issue._meta.db_table in query["sql"])
+
+    with connection.cursor() as cursor:
+        assert f"{column}=?" in str(cursor.execute(f"EXPLAIN QUERY PLAN {sql}").fetchall())

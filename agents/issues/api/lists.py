@@ -2,7 +2,7 @@ from collections import defaultdict
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet, TextChoices
+from django.db.models import F, Q, QuerySet, TextChoices
 from rest_framework import serializers
 
 from agents.issues.api.shapes import INBOX, ISSUE, present_issues
@@ -77,12 +77,19 @@ def _filtered(actor: Actor, company_id: UUID, query: Json) -> QuerySet[Issue]:
     return listed(company_id).filter(*conditions, **lookups)
 
 
+def _order(query: Json) -> tuple[Any, ...]:
+    """Open issues are few: `+ 0` has SQLite find them by status, and not walk all in order."""
+    statuses = set(query.get("status__in", ()))
+    is_few = len(statuses) > 1 and statuses.issubset(Issue.ACTIVE)
+    return (F("rank") + 0, "-number") if is_few else BY_PRIORITY
+
+
 @api.get("companies/<company>/issues", query=IssueFilters)
 def list_issues(actor: Actor, company: Company, query: Json) -> list[Json]:
     """List issues by priority, or search their titles, descriptions, comments and documents."""
     issues = _filtered(actor, company.pk, query)
     if not query.get("q"):
-        return present_issues(ISSUE.many(issues.order_by(*BY_PRIORITY)[page_of(query)]))
+        return present_issues(ISSUE.many(issues.order_by(*_order(query))[page_of(query)]))
     ids = search_issues(issues, query["q"])[page_of(query)]
     rows = {row["id"]: row for row in ISSUE.many(Issue.objects.filter(pk__in=ids))}
     return present_issues([rows[each] for each in ids if each in rows])

@@ -157,7 +157,16 @@ class Issue(CompanyRecord):
         ]
         indexes = [
             models.Index(fields=["company", "rank", "-number"]),
-            models.Index(fields=["company", "status", "hidden_at"]),
+            models.Index(fields=["company", "status", "hidden_at", "rank", "-number"]),
+            # Without these, SQLite reads a company's issues in order until a page is full.
+            *(
+                models.Index(
+                    fields=["company", column, "rank", "-number"],
+                    condition=models.Q(**{f"{column}__isnull": False}),
+                    name=f"issues_by_{column}",
+                )
+                for column in ("assignee_agent", "assignee_user", "parent", "project")
+            ),
             models.Index(fields=["company", "-number"]),
             models.Index(fields=["company", "status", "-number"]),
             models.Index(

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.db import connection
 from django.utils import timezone
 
+from agents.budgets.services.coverage import keep_under_limits
 from agents.issues.models import Issue
 from agents.issues.search.index import index_issues
 from agents.issues.services import parts, review, rules, stages, waiting
@@ -65,6 +66,7 @@ def issue_create(
         _number(issue)
         issue.has_news = bool(issue.assignee_agent_id)
         issue.save(force_insert=True)
+        keep_under_limits(actor, issue, is_new=True)
         index_issues([issue], is_new=True)
 
         if label_ids:
@@ -75,7 +77,14 @@ def issue_create(
             parts.check_may_add(actor, issue.parent)
             others = issue.parent.blocked_by.values_list("pk", flat=True)
             rules.blockers_set(issue.parent, [*others, issue.pk])
-        audit.record(actor, "issue.created", issue, identifier=issue.identifier, title=issue.title)
+        audit.record(
+            actor,
+            "issue.created",
+            issue,
+            identifier=issue.identifier,
+            title=issue.title,
+            assignee_user_id=issue.assignee_user_id,
+        )
         wake_assignee(actor, issue, stage_reason or Reason.ASSIGNED)
         if issue.wake_at:
             waiting.schedule_wake(actor, issue)

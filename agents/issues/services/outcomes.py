@@ -34,6 +34,8 @@ def record(actor: Actor, action: str, interaction: Interaction) -> None:
         identifier=interaction.issue.identifier,
         interaction_id=interaction.pk,
         interaction_kind=interaction.kind,
+        title=interaction.title,
+        addressee_agent_id=interaction.addressee_agent_id,
     )
 
 

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
+from agents.budgets.services.coverage import check_may_move, keep_under_limits
 from agents.issues.models import Comment, Issue
 from agents.issues.search.index import forget_issue
 from agents.issues.services import outcomes, review, rules, stages
@@ -47,6 +48,8 @@ def issue_update(
         was_blocked = blocked_by_issue_ids is not None and issue.open_blockers().exists()
         sets = _replace_sets(issue, label_ids, blocked_by_issue_ids)
         previous = apply_changes(actor, issue, changes, wake_note=wake_note, **sets)
+        if "parent_id" in previous:
+            keep_under_limits(actor, issue, is_new=False)
         if interrupt:
             interrupt_run(actor, issue)
 
@@ -96,6 +99,8 @@ def _allowed(
     actor: Actor, issue: Issue, changes: dict[str, Any], *, has_comment: bool
 ) -> tuple[dict[str, Any], str]:
     rules.check_values(actor, issue, changes)
+    if "project_id" in changes:
+        check_may_move(actor, issue, changes["project_id"])
     if "execution_policy" in changes:
         policy = stages.policy_values(actor, issue, changes.pop("execution_policy"))
         changes = policy | changes

@@ -19,8 +19,8 @@ from django.db import connections
 
 log = logging.getLogger(__name__)
 
-RESTART_PAUSE_SECONDS = 0.5
-_SIGNALS = {signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+RESTART_PAUSE_SECONDS = 1
+_SIGNALS = {signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM}
 
 
 @dataclass
@@ -30,8 +30,10 @@ class Service:
     # At shutdown, lower turns go first. A service with patience gets SIGTERM and that long.
     stop_turn: int
     patience: float = 0
+    # A chore is meant to end, and is started again after this many seconds.
+    every: float | None = None
     pid: int | None = None
-    started_at: float = 0
+    due: float = 0
 
 
 class Launcher:
@@ -47,21 +49,23 @@ class Launcher:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
         for service in self._services:
-            self._start(service)
+            service.due = time.monotonic() + (service.every or 0)
+        self._start_what_is_due()
         on_started()
         while not self._stop_requests:
+            self._start_what_is_due()
             self._hear(signal.sigwait(_SIGNALS))
-            for service in self._services:
-                if service.pid is None and not self._stop_requests:
-                    log.warning("The %s process ended, and is restarted.", service.name)
-                    time.sleep(
-                        max(service.started_at + RESTART_PAUSE_SECONDS - time.monotonic(), 0)
-                    )
-                    self._start(service)
         self._shut_down()
 
+    def _start_what_is_due(self) -> None:
+        for service in self._services:
+            if service.pid is None and service.due <= time.monotonic():
+                self._start(service)
+        if waiting := [service.due for service in self._services if service.pid is None]:
+            signal.setitimer(signal.ITIMER_REAL, max(min(waiting) - time.monotonic(), 0.01))
+
     def _start(self, service: Service) -> None:
-        service.started_at = time.monotonic()
+        service.due = time.monotonic() + (service.every or RESTART_PAUSE_SECONDS)
         if pid := os.fork():
             service.pid = pid
             with suppress(OSError):
@@ -90,13 +94,15 @@ class Launcher:
         threading.Thread(target=die_with_it, daemon=True).start()
 
     def _hear(self, number: int) -> None:
-        self._stop_requests += number != signal.SIGCHLD
+        self._stop_requests += number not in (signal.SIGCHLD, signal.SIGALRM)
         with suppress(ChildProcessError):
             while pid := os.waitpid(-1, os.WNOHANG)[0]:
                 for service in self._services:
                     if service.pid == pid:
                         service.pid = None
                         _signal_group(pid, signal.SIGKILL)
+                        if not (service.every or self._stop_requests):
+                            log.warning("The %s process ended, and is restarted.", service.name)
 
     def _shut_down(self) -> None:
         """A second Ctrl-C skips the waiting. Agents then live on, and are adopted next time."""

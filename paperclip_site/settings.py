@@ -1,37 +1,28 @@
-"""Every variable read here is listed in docs/configuration.md."""
-
 import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from paperclip_site import home
+from paperclip_site.accounts.settings import *  # noqa: F403
+from paperclip_site.accounts.settings import OIDC_ISSUER
+from paperclip_site.operations.settings import *  # noqa: F403
 from paperclip_site.theme import UNFOLD  # noqa: F401
+from paperclip_site.variables import choice, env, items, number, text
 
 ENV_FILES = home.env_files()
-env = environ.Env()
-
-
-def _number(name: str, default: int) -> int:
-    text = env.str(name, "").strip() or str(default)
-    if not text.isdecimal() or int(text) < 1:
-        raise ImproperlyConfigured(f"{name} is {text!r}: set it to a whole number above 0.")
-    return int(text)
-
-
 BASE_DIR = home.CODE
 # A wheel carries templates, static files and translations inside this package.
 ASSETS = BASE_DIR if (BASE_DIR / "manage.py").exists() else Path(__file__).parent
 HOME = home.location()
-HOST_NAME = home.read("host")
+HOST_NAME = text("PAPERCLIP_HOST_NAME", home.read("host"))[-100:]
 SECRET_KEY = home.read("keys/signing")
 
 # Where `paperclip start` last listened, which is how agents on this machine reach the API.
 API_URL = home.read("address") or "http://127.0.0.1:3100"
-PUBLIC_URL = env.str("PAPERCLIP_PUBLIC_URL", "").rstrip("/")
+PUBLIC_URL = text("PAPERCLIP_PUBLIC_URL").rstrip("/")
 _public = urlsplit(PUBLIC_URL)
 if PUBLIC_URL and not (_public.scheme in ("http", "https") and _public.hostname):
     raise ImproperlyConfigured("PAPERCLIP_PUBLIC_URL must look like https://paperclip.example.com.")
@@ -39,31 +30,48 @@ ALLOWED_HOSTS = [
     "127.0.0.1",
     "localhost",
     "[::1]",
-    *env.list("PAPERCLIP_ALLOWED_HOSTS", default=[]),
+    *items("PAPERCLIP_ALLOWED_HOSTS"),
 ]
 ALLOWED_HOSTS += [_public.hostname] if _public.hostname else []
 CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _public.scheme == "https"
+if SECURE_SSL_REDIRECT:
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_REDIRECT_EXEMPT = ["^metrics$"]
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+# The first two would bind sites that are not ours; for the third, see AXES_LOCKOUT_PARAMETERS.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021", "axes.W006"]
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "paperclip_session", "paperclip_csrf"
 
-MAX_RUNS = _number("PAPERCLIP_MAX_RUNS", 16)
-WEB_PROCESSES = _number("PAPERCLIP_WEB_PROCESSES", min(os.cpu_count() or 1, 2))
-RUN_MEMORY_MB = _number("PAPERCLIP_RUN_MEMORY_MB", 4096)
-RUN_LOG_MB = _number("PAPERCLIP_RUN_LOG_MB", 256)
-RUN_SILENCE_SEC = _number("PAPERCLIP_RUN_SILENCE_SEC", 900)
-RETRY_BASE_SEC = _number("PAPERCLIP_RETRY_BASE_SEC", 5)
-HIDDEN_PATHS = [os.path.expanduser(p) for p in env.list("PAPERCLIP_HIDDEN_PATHS", default=[])]
-CONFINEMENT = env.str("PAPERCLIP_CONFINEMENT", "") or "on"
-if CONFINEMENT not in ("on", "off"):
-    raise ImproperlyConfigured(f"PAPERCLIP_CONFINEMENT is {CONFINEMENT!r}: set it to on or off.")
+MAX_RUNS = number("PAPERCLIP_MAX_RUNS", 16)
+WEB_PROCESSES = number("PAPERCLIP_WEB_PROCESSES", min(os.cpu_count() or 1, 2))
+RUN_MEMORY_MB = number("PAPERCLIP_RUN_MEMORY_MB", 4096)
+RUN_LOG_MB = number("PAPERCLIP_RUN_LOG_MB", 256)
+RUN_SILENCE_SEC = number("PAPERCLIP_RUN_SILENCE_SEC", 900)
+RETRY_BASE_SEC = number("PAPERCLIP_RETRY_BASE_SEC", 5)
+HIDDEN_PATHS = [os.path.expanduser(p) for p in items("PAPERCLIP_HIDDEN_PATHS")]
+CONFINEMENT = choice("PAPERCLIP_CONFINEMENT", "on", "off")
+LEASE_SEC = number("PAPERCLIP_LEASE_SEC", 30, least=6)
 
 
 def _database() -> dict[str, Any]:
-    if url := env.str("DATABASE_URL", ""):
+    if url := text("DATABASE_URL"):
         if urlsplit(url).scheme not in ("postgres", "postgresql"):
             raise ImproperlyConfigured("DATABASE_URL must start with postgres://, or be unset.")
         database = env.db_url_config(url)
-        return database | {"OPTIONS": {"connect_timeout": 5} | database.get("OPTIONS", {})}
+        # A broken link must be noticed at both ends, or a host that is cut off in the middle of a
+        # change would hold its company's lock for hours.
+        options = {
+            "connect_timeout": 5,
+            "keepalives_idle": 5,
+            "keepalives_interval": 2,
+            "tcp_user_timeout": 10_000,
+            "options": "-c tcp_keepalives_idle=5 -c tcp_keepalives_interval=2 "
+            "-c tcp_keepalives_count=3 -c tcp_user_timeout=10000",
+        }
+        options |= database.get("OPTIONS", {})
+        return database | {"OPTIONS": options, "CONN_HEALTH_CHECKS": True}
     return {
         "ENGINE": "companies.base.sqlite",
         "NAME": str(HOME / "paperclip.sqlite3"),
@@ -90,9 +98,12 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    *(["allauth.socialaccount.providers.openid_connect"] if OIDC_ISSUER else []),
     "axes",
     "django_q",
-    "drf_spectacular",
     "drf_spectacular_sidecar",
     "companies.org",
     "companies.activity",
@@ -107,6 +118,7 @@ INSTALLED_APPS = [
     "agents.routines",
     "agents.packages",
     "runs",
+    "paperclip_site.operations",
     "paperclip_site",
 ]
 # For pages only: the API takes no cookie and needs none of these.
@@ -121,6 +133,7 @@ MIDDLEWARE = [
     "paperclip_site.middleware.PageMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "paperclip_site.urls"
@@ -151,28 +164,6 @@ LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 LOCALE_PATHS = [ASSETS / "locale"]
 TIME_ZONE = "UTC"
 
-AUTH_USER_MODEL = "org.User"
-AUTHENTICATION_BACKENDS = [
-    "axes.backends.AxesStandaloneBackend",
-    "django.contrib.auth.backends.ModelBackend",
-]
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
-    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
-]
-LOGIN_URL = "admin:login"
-LOGIN_REDIRECT_URL = "admin:index"
-LOGOUT_REDIRECT_URL = "admin:login"
-# By name alone: agents and every person behind a proxy share one address. A sign-in link from
-# the command line still works while a name is locked.
-AXES_LOCKOUT_PARAMETERS = ["username"]
-AXES_FAILURE_LIMIT = 8
-AXES_COOLOFF_TIME = 0.25
-AXES_RESET_ON_SUCCESS = True
-AXES_ENABLE_ADMIN = False
-AXES_DISABLE_ACCESS_LOG = True
-SILENCED_SYSTEM_CHECKS = ["axes.W006"]
-
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["runs.authentication.TokenAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": [],
@@ -197,17 +188,4 @@ Q_CLUSTER: dict[str, Any] = {
     "catch_up": False,
     "guard_cycle": 1,
     "log_level": "WARNING",
-}
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        # These would print paths, which can hold a sign-in token, and whatever was typed as a name.
-        "django": {"handlers": [], "level": "ERROR"},
-        "axes": {"level": "ERROR"},
-    },
 }

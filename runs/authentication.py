@@ -9,6 +9,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
 from agents.staff.selectors import agent_actor
+from companies.activity.rate_limit import count_request
 from companies.base.errors import Forbidden, Unauthenticated
 from companies.base.models import as_uuid
 from companies.org.actor import Actor
@@ -26,7 +27,7 @@ def run_token(run: Run) -> str:
     return jwt.encode(claims, _signing_key(), "HS256", headers={"typ": "pcp"})
 
 
-def actor_of_token(token: str, run_id: str | None = None) -> Actor:
+def actor_of_token(token: str, run_id: str | None = None, *, is_request: bool = True) -> Actor:
     if token.startswith(BOARD_PREFIX):
         actor = actor_of_board_token(token)
     elif token.startswith("pcp_"):
@@ -39,6 +40,8 @@ def actor_of_token(token: str, run_id: str | None = None) -> Actor:
         actor = _actor_of_run_token(token)
     if actor is None:
         raise Unauthenticated("This token is unknown or revoked, or its run has ended.")
+    if settings.RATE_LIMIT and is_request:
+        count_request(digest(token))
     return actor
 
 

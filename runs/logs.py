@@ -1,6 +1,7 @@
 """A run's stored log: `{ts, stream, chunk}` JSON lines, addressed by byte offset."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from uuid import UUID
 
 import orjson
@@ -10,11 +11,12 @@ from django.utils import timezone
 from companies.activity import live
 from companies.base.api.wire import Json, dumps
 from companies.base.writes import writing
-from runs.models import LogChunk, Run
+from runs.models import LogChunk, Run, RunEvent
 
 LINE_CHARACTERS = 16_384
 MERGED_CHUNK_BYTES = 2**20
 FEW_CHUNKS = 8
+MAX_EXPIRED_AT_ONCE = 20_000
 LOG_EVENT = "heartbeat.run.log"
 
 
@@ -85,3 +87,14 @@ def compact(run: Run) -> None:
             run.chunks.filter(end__gt=start, end__lte=end).delete()
             _store(run.pk, start, content)
         start = end
+
+
+def expire(*, before: datetime) -> None:
+    """Drop the logs and transcripts of runs that ended before then. The runs themselves stay."""
+    old = Run.objects.filter(finished_at__lt=before, is_log_expired=False)
+    for run_id in list(old.values_list("pk", flat=True)[:MAX_EXPIRED_AT_ONCE]):
+        with writing(None):
+            LogChunk.objects.filter(run_id=run_id).delete()
+            RunEvent.objects.filter(run_id=run_id).delete()
+            gone = {"log_bytes": 0, "stdout_excerpt": "", "stderr_excerpt": ""}
+            old.filter(pk=run_id).update(is_log_expired=True, **gone)

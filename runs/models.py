@@ -153,7 +153,7 @@ class Session(CompanyRecord):
     agent = models.ForeignKey("staff.Agent", models.CASCADE, related_name="sessions")
     issue = models.ForeignKey("issues.Issue", models.CASCADE, null=True, related_name="sessions")
     session_id = models.CharField(max_length=500, blank=True)
-    # A digest of the runtime, folder and instructions. When they change, so does the session.
+    # A digest of the host, runtime, folder and instructions. A change ends the session.
     fingerprint = models.CharField(max_length=64)
     state = models.JSONField(default=dict)
     context_tokens = models.BigIntegerField(default=0)

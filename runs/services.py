@@ -83,7 +83,7 @@ def agent_wake(
 
 
 def _check_can_run(agent: Agent, issue: Issue | None) -> None:
-    stop = queueing.reason_to_stand_down(agent.status, agent.pause_reason, agent.company.status)
+    stop = queueing.reason_to_stand_down(*queueing.standing_of(agent))
     if agent.status == Agent.Status.PENDING_APPROVAL:
         raise Conflict(_("%(name)s is not hired yet. Decide the request first.") % {"name": agent})
     if stop and stop != Stop.BUDGET:

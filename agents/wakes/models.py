@@ -24,6 +24,7 @@ class Reason(models.TextChoices):
     MENTIONED = "issue_comment_mentioned", _("A comment mentions the agent")
     BLOCKERS_RESOLVED = "issue_blockers_resolved", _("Nothing blocks the task any more")
     BLOCKER_CANCELLED = "issue_blocker_cancelled", _("A task that blocks this one was cancelled")
+    UNBLOCK_REQUESTED = "issue_unblock_requested", _("A blocked task needs this agent to act")
     CHILDREN_COMPLETED = "issue_children_completed", _("All sub-tasks are closed")
     SCHEDULED = "issue_monitor_due", _("The time that the agent asked to be woken at has come")
     REVIEW_REQUESTED = "execution_review_requested", _("The task is ready for review")

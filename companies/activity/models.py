@@ -48,3 +48,12 @@ class LiveEvent(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["company_id", "id"])]
+
+
+class RequestCount(models.Model):
+    token_digest = models.CharField(max_length=64)
+    minute = models.IntegerField()
+    count = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["minute", "token_digest"], name="one_count")]

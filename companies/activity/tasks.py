@@ -17,12 +17,13 @@ from companies.activity import doorbell
 from companies.base.writes import before_commit, writing
 
 LONGEST_WAIT = timedelta(seconds=5)
+SHARED_QUEUE = settings.Q_CLUSTER["name"]
 
 
-def enqueue(function: str, *ids: UUID, at: datetime | None = None) -> None:
-    """Run a short, idempotent task now or at a given time. Call it inside `writing()`."""
-    task = partial(async_task, function, *ids, broker=DoorbellBroker(due=at))
-    before_commit((function, ids, at), task)
+def enqueue(function: str, *ids: UUID, at: datetime | None = None, host: str = "") -> None:
+    """Run a short, idempotent task, now or later, on any host or on one. Call it in `writing()`."""
+    task = partial(async_task, function, *ids, broker=DoorbellBroker(host or SHARED_QUEUE, at))
+    before_commit((function, ids, at, host), task)
 
 
 def attend(agent_id: UUID, *, at: datetime | None = None) -> None:
@@ -63,7 +64,7 @@ class DoorbellBroker(ORM):
             return []
 
     def _claim_or_wait(self) -> list[tuple[int, str]]:
-        queue = OrmQ.objects.filter(key=self.list_key).order_by("lock")
+        queue = OrmQ.objects.filter(key__in=[SHARED_QUEUE, settings.HOST_NAME]).order_by("lock")
         now = timezone.now()
         next_due = queue.values_list("lock", flat=True).first() or now + LONGEST_WAIT
         if next_due > now:

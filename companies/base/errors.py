@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 
 class DomainError(Exception):
     status = 422
@@ -48,3 +50,11 @@ class TooLarge(DomainError):
 
 class AgainstRule(DomainError):
     """Well formed, but not something the company's rules allow."""
+
+
+def outage_cause(error: Exception) -> str:
+    """A database's failure in words that are safe to show anyone."""
+    words = str(error).lower()
+    if "disk is full" in words or "no space left" in words or "disk i/o" in words:
+        return _("The disk that holds the database is full, or cannot be written.")
+    return _("The database is not answering.")

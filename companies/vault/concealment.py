@@ -24,6 +24,7 @@ _OUR_TOKENS = (
     re.compile(rb"pcp_(?:board_)?[0-9a-f]{48}"),
     re.compile(re.escape(RUN_TOKEN_START.encode()) + rb"[\w-]{20,600}\.[\w-]{43}"),
 )
+_seen: set[str] = set()
 
 
 def _spellings(value: str) -> set[str]:
@@ -94,7 +95,14 @@ def _concealer(values: frozenset[str]) -> Concealer:
 
 def known_values(company_id: UUID | None) -> frozenset[str]:
     rows = SealedValue.objects.filter(Q(company_id=company_id) | Q(company_id=None))
-    return frozenset(rows.values_list("value", flat=True))
+    values = frozenset(rows.values_list("value", flat=True))
+    _seen.update(values)
+    return values
+
+
+def conceal_seen(value: T, also: Iterable[str]) -> T:
+    """For logs, which must work without the database."""
+    return _concealer(frozenset(_seen).union(also)).in_json(value)
 
 
 def conceal(company_id: UUID | None, value: T) -> T:

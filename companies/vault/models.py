@@ -32,3 +32,9 @@ class SealedValue(Record):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["secret", "version"], name="one_version")]
+
+
+class KeyProof(Record):
+    """The one row by which a machine finds out whether its keys are this database's."""
+
+    signing = SealedJSONField()

@@ -34,6 +34,12 @@ def _refusal(scope: Scope) -> tuple[int, str] | None:
     return None
 
 
+def _is_behind_our_https_proxy(scope: Scope) -> bool:
+    """Paperclip itself speaks no TLS, so a request for its https address came through a proxy."""
+    public = settings.PUBLIC_URL.partition("https://")[2]
+    return bool(public) and (b"host", public.encode()) in scope["headers"]
+
+
 class FrontDoor:
     def __init__(self, application: Application) -> None:
         self._application = application
@@ -41,6 +47,8 @@ class FrontDoor:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = _refusal(scope)
         if refusal is None:
+            if scope["type"] == "http" and _is_behind_our_https_proxy(scope):
+                scope["scheme"] = "https"
             await self._application(scope, receive, send)
         elif scope["type"] == "websocket":
             await receive()

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from uuid import UUID
 
 from django.conf import settings
-from django.db import DatabaseError, connection
-from django.db.models import F
+from django.db import DatabaseError
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from agents.issues.models import Issue
@@ -20,8 +20,8 @@ from companies.base.writes import writing
 from companies.org.actor import Actor, ActorType
 from runs import events
 from runs.adapters.base import Cause, Failure
-from runs.engine import gate, loops, queueing
-from runs.engine.ending import START_TASK, Ending, run_end
+from runs.engine import gate, hosts, loops, queueing
+from runs.engine.ending import Ending, run_end
 from runs.engine.gate import Candidate, Hold, HoldKind
 from runs.engine.launch_plan import LaunchPlan, plan_launch
 from runs.engine.spawn import spawn
@@ -33,9 +33,14 @@ log = logging.getLogger(__name__)
 MAX_PER_TASK = 25
 
 
+def _ready_here() -> QuerySet[Run]:
+    here = ["", settings.HOST_NAME]
+    return Run.objects.filter(status=Run.Status.QUEUED, is_ready=True, host__in=here)
+
+
 def start_ready_runs() -> None:
     """The agent that has waited longest goes first, with its most urgent task."""
-    ready = Run.objects.filter(status=Run.Status.QUEUED, is_ready=True).order_by(
+    ready = _ready_here().order_by(
         F("agent__last_heartbeat_at").asc(nulls_first=True),
         F("issue__rank").asc(nulls_first=True),
         "created_at",
@@ -45,17 +50,23 @@ def start_ready_runs() -> None:
         if first is None or not _try_start(*first):
             return
     with writing(None):
-        tasks.enqueue(START_TASK)
+        hosts.start_waiting_runs()
 
 
 def _try_start(run_id: UUID, company_id: UUID) -> bool:
     """Whether the host has room for the next run to be tried."""
     with ExitStack() as held:
         with writing(company_id):
+            other_hosts = hosts.take_turn()
+            if other_hosts is None:
+                return False
             candidate = _candidate(run_id)
             if candidate is None:
                 return True
-            if hold := gate.refusal(candidate):
+            hold = gate.refusal(candidate)
+            if _pass_on(candidate.run, hold, other_hosts):
+                return True
+            if hold:
                 _hold(candidate, hold)
                 return hold.kind != HoldKind.HOST_FULL
             # Locked before the run is committed as running, so that the supervisor can tell a
@@ -74,7 +85,7 @@ def _try_start(run_id: UUID, company_id: UUID) -> bool:
 
 
 def _candidate(run_id: UUID) -> Candidate | None:
-    run = Run.objects.filter(pk=run_id, status=Run.Status.QUEUED, is_ready=True).first()
+    run = _ready_here().filter(pk=run_id).first()
     if run is None:
         return None
     agent = run.agent = Agent.objects.select_related("company").get(pk=run.agent_id)
@@ -85,10 +96,19 @@ def _candidate(run_id: UUID) -> Candidate | None:
     if not wakes:
         queueing.cancel_queued(run, Stop.NOTHING_TO_DO, keep_wakes=False)
         return None
-    if connection.features.has_select_for_update:
-        list(Host.objects.filter(name=settings.HOST_NAME).select_for_update().values("pk"))
     live_on_host = Run.objects.filter(status=Run.Status.RUNNING, host=settings.HOST_NAME).count()
     return Candidate(run, agent, run.issue, wakes, live_on_host)
+
+
+def _pass_on(run: Run, hold: Hold | None, others: list[Host]) -> bool:
+    """Reserve the run for another host, if that is better placed to start it."""
+    is_full = hold is not None and hold.kind in (HoldKind.HOST_FULL, HoldKind.UNCONFINED)
+    if run.host or (hold and not is_full):
+        return False
+    if better := hosts.better_host(run, others, is_full=is_full):
+        run.change(host=better.name)
+        hosts.start_waiting_runs(better.name)
+    return better is not None
 
 
 def _hold(candidate: Candidate, hold: Hold) -> None:
@@ -100,7 +120,9 @@ def _hold(candidate: Candidate, hold: Hold) -> None:
         runs = runs.exclude(hold=hold.kind)
     else:
         runs = runs.filter(pk=run.pk)
-    runs.update(hold=hold.kind, hold_message=hold.message, is_ready=hold.kind == HoldKind.HOST_FULL)
+    # A run that waits for anything but room is open to every host again.
+    waiting = {} if hold.kind == HoldKind.HOST_FULL else {"is_ready": False, "host": ""}
+    runs.update(hold=hold.kind, hold_message=hold.message, **waiting)
     if run.hold_message != hold.message:
         held = {"runId": run.pk, "agentId": run.agent_id, "issueId": run.issue_id}
         live.publish(run.company_id, "heartbeat.run.held", held | {"reason": hold.message})

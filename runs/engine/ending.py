@@ -9,16 +9,15 @@ from agents.budgets.selectors import usage_totals
 from agents.issues.models import Issue
 from agents.staff.models import Agent
 from agents.staff.services.status import status_set
-from companies.activity import doorbell, tasks
+from companies.activity import doorbell
 from companies.base.api.wire import Json
 from companies.base.writes import writing
 from runs import events
 from runs.adapters.base import Cause, Failure, Reader
-from runs.engine import queueing, sessions
+from runs.engine import hosts, queueing, sessions
 from runs.engine.follow_up import follow_up
 from runs.models import Run, Stop
 
-START_TASK = "runs.engine.admission.start_ready_runs"
 _STATUS_AFTER = {
     Stop.HANDED_OFF: Run.Status.SUCCEEDED,
     Stop.TIMEOUT: Run.Status.TIMED_OUT,
@@ -78,7 +77,7 @@ def run_end(ended: Run, ending: Ending) -> None:
         freed = [run.issue_id, *(issue.pk for issue in held)]
         queueing.make_ready(Q(agent_id=run.agent_id) | Q(issue_id__in=freed))
         if Run.objects.filter(status=Run.Status.QUEUED, is_ready=True).exists():
-            tasks.enqueue(START_TASK)
+            hosts.start_waiting_runs()
 
 
 def _verdict(run: Run, ending: Ending) -> tuple[str, str, str]:

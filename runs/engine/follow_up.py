@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agents.budgets.gate import budget_refusal
 from agents.issues.models import Issue
 from agents.issues.selectors import is_waiting
 from agents.staff.models import Agent
@@ -46,10 +47,13 @@ def follow_up(run: Run, held: list[Issue], failure: Failure | None) -> bool:
         for issue in held:
             _nudge_if_unfinished(run, issue)
         return False
-    if run.status == Run.Status.CANCELLED:
+    if run.status == Run.Status.CANCELLED and not _keeps_hitting_its_own_cap(run):
         if run.error_code in RESUMED:
             wake_again(run)
         return False
+
+    if run.error_code == Cause.REFUSED and run.invocation_source == Source.ON_DEMAND:
+        return False  # whoever asked for the run is given the refusal
 
     attempt = run.earlier_causes.count(run.error_code) + 1
     retry_at = _retry_time(run, attempt, failure)
@@ -66,6 +70,14 @@ def follow_up(run: Run, held: list[Issue], failure: Failure | None) -> bool:
         run_id=run.pk,
     )
     return True
+
+
+def _keeps_hitting_its_own_cap(run: Run) -> bool:
+    """The runtime says the budget is spent and our ledger does not, so resuming would loop."""
+    if run.error_code != Cause.BUDGET or budget_refusal(run.agent, run.issue):
+        return False
+    chain = [run, run.retry_of, run.retry_of and run.retry_of.retry_of]
+    return all(each and each.error_code == Cause.BUDGET and not each.stop_reason for each in chain)
 
 
 def _retry_time(run: Run, attempt: int, failure: Failure | None) -> datetime | None:
@@ -106,8 +118,8 @@ def wake_again(run: Run, *, at: datetime | None = None) -> None:
 
 
 def _nudge_if_unfinished(run: Run, issue: Issue) -> None:
-    is_left = issue.status == Issue.Status.IN_PROGRESS and issue.assignee_agent_id == run.agent_id
-    if not is_left or is_waiting(issue):
+    is_unfinished = issue.status == Issue.Status.IN_PROGRESS or issue.is_under_review
+    if not is_unfinished or issue.assignee_agent_id != run.agent_id or is_waiting(issue):
         return
     agent = run.agent
     if not any(wake["reason"] == Reason.UNFINISHED for wake in run.context["wakes"]):

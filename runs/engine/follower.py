@@ -17,7 +17,7 @@ from runs.adapters.base import Cause, Failure
 from runs.engine import processes
 from runs.engine.ending import Ending, run_end, stop_request
 from runs.engine.processes import ProcessTable
-from runs.engine.recorder import Recorder
+from runs.engine.recorder import MAX_LINE, Recorder
 from runs.engine.spool import STREAMS, Spool, State
 from runs.engine.terms import Terms
 from runs.models import Run, Stop
@@ -27,6 +27,8 @@ POLL_SECONDS = 0.5
 LINGER_SECONDS = 10
 LEFTOVER_GRACE_SECONDS = 2
 DRAIN_SECONDS = 5
+# SIGPIPE means that the copier of its output died, as it does when the disk is full.
+_KILLED = (None, 128 + signal.SIGKILL, 128 + signal.SIGPIPE)
 # What waits for these to stop by themselves before they are signalled.
 _NOTICE_SECONDS = {Stop.HANDED_OFF: 10}
 
@@ -134,8 +136,8 @@ class Follower:
     def _grace(self, is_over: bool) -> float:
         # While these go on, money, memory or disk is running out.
         if self.run.stop_reason in (Stop.BUDGET, Stop.MEMORY, Stop.LOG_CAP):
-            return 0
-        grace = self._terms.grace_sec
+            return self._terms.least_grace_sec
+        grace = max(self._terms.grace_sec, self._terms.least_grace_sec)
         is_done = self.run.stop_reason == Stop.LINGERED or (is_over and not self.run.stop_reason)
         return min(grace, LEFTOVER_GRACE_SECONDS) if is_done else grace
 
@@ -170,7 +172,7 @@ class Follower:
         was_stopped = self._signalled_at is not None and bool(self.run.stop_reason)
         exit_code = None if was_stopped and reader.has_result else state.exit_code
         failure = reader.conclude(exit_code, *recorder.excerpts.values())
-        if state.exit_code in (None, 128 + signal.SIGKILL) and not reader.has_result:
+        if state.exit_code in _KILLED and not reader.has_result:
             failure = Failure(Cause.LOST, _("The run's process was killed from outside."))
         recorder.meter()
         if state.wrapper and self._spool.is_held("state"):
@@ -178,14 +180,17 @@ class Follower:
                 os.kill(state.wrapper, signal.SIGKILL)
         if failure:
             failure.message = recorder.presentable(failure.message)
-        result = {"summary": reader.summary, "output": reader.output}
+        result = {
+            "summary": recorder.presentable(reader.summary),
+            "output": recorder.presentable(reader.output, longest=MAX_LINE),
+        }
         ending = Ending(
             failure=failure,
             exit_code=state.exit_code,
             was_launched=state.wrapper is not None,
             stdout=recorder.presentable(recorder.excerpts["stdout"]),
             stderr=recorder.presentable(recorder.excerpts["stderr"]),
-            result=recorder.presentable({key: value for key, value in result.items() if value}),
+            result={key: value for key, value in result.items() if value not in ("", None)},
             session_id=recorder.presentable(str(reader.session_id)[:490]),
             reader=reader,
         )

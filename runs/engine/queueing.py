@@ -117,17 +117,25 @@ def cancel_queued(run: Run, reason: Stop, *, keep_wakes: bool) -> None:
     run.save()
 
 
-def reason_to_stand_down(status: str, pause_reason: str, company_status: str) -> Stop | None:
+def standing_of(agent: Agent) -> tuple[str, str, str, str]:
+    return agent.status, agent.pause_reason, agent.company.status, agent.company.pause_reason
+
+
+def reason_to_stand_down(
+    status: str, pause_reason: str, company_status: str, company_pause_reason: str
+) -> Stop | None:
     if status == Agent.Status.TERMINATED:
         return Stop.TERMINATED
     if status in Agent.OFF_DUTY:
         return Stop.BUDGET if pause_reason == Agent.PauseReason.BUDGET else Stop.PAUSED
-    return None if company_status == Company.Status.ACTIVE else Stop.COMPANY_STOPPED
+    if company_status == Company.Status.ACTIVE:
+        return None
+    return Stop.BUDGET if company_pause_reason == "budget" else Stop.COMPANY_STOPPED
 
 
 def _stand_down(agent: Agent, queued: list[Run]) -> None:
     """An agent that is off duty has no queued runs. Its wakes wait for its return, if any."""
-    reason = reason_to_stand_down(agent.status, agent.pause_reason, agent.company.status)
+    reason = reason_to_stand_down(*standing_of(agent))
     assert reason is not None
     for run in queued:
         cancel_queued(run, reason, keep_wakes=True)

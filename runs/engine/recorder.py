@@ -38,10 +38,10 @@ def storable(value: Any, longest: int = MAX_ENTRY_TEXT, depth: int = 0) -> Any:
     if depth > 20 or (isinstance(value, int | float) and not abs(value) < 2**63):
         return None
     if isinstance(value, dict):
-        items = list(value.items())[:1000]
+        items = list(value.items())[:longest]
         return {storable(key): storable(item, longest, depth + 1) for key, item in items}
     if isinstance(value, list):
-        return [storable(item, longest, depth + 1) for item in value[:1000]]
+        return [storable(item, longest, depth + 1) for item in value[:longest]]
     return value
 
 
@@ -160,6 +160,6 @@ class Recorder:
                 run.usage = usage_totals(run_id=run.pk)
             run.save(update_fields=PROGRESS)
 
-    def presentable(self, value: Any) -> Any:
+    def presentable(self, value: Any, longest: int = MAX_ENTRY_TEXT) -> Any:
         """Decoding JSON can bring out a secret that its escapes had hidden."""
-        return storable(self._concealer.in_json(storable(value, 10 * MAX_ENTRY_TEXT)))
+        return storable(self._concealer.in_json(storable(value, 10 * longest)), longest)

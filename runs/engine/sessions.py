@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from django.conf import settings
+
 from companies.base.api.wire import Json
 from runs.adapters.base import Cause, Reader
 from runs.engine.terms import Terms
@@ -26,7 +28,8 @@ class Recollection:
 
 
 def fingerprint(adapter_type: str, cwd: Path, instructions: str) -> str:
-    return hashlib.sha256(f"{adapter_type}\0{cwd}\0{instructions}".encode()).hexdigest()
+    parts = (settings.HOST_NAME, adapter_type, str(cwd), instructions)
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()
 
 
 def recall(run: Run, current_fingerprint: str, config: Json) -> Recollection:

@@ -10,19 +10,18 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import close_old_connections
-from django.utils import timezone
 
 from agents.budgets.gate import exhausted_runs
 from companies.activity import doorbell
 from companies.base.models import as_uuid
-from companies.base.writes import writing
 from runs.engine import processes
 from runs.engine.follower import Follower
+from runs.engine.lease import Lease
 from runs.engine.processes import ProcessTable
 from runs.engine.queueing import reason_to_stand_down
 from runs.engine.spool import Spool
 from runs.engine.spool_watch import SpoolWatch, spooled_runs
-from runs.models import Host, Run, Stop
+from runs.models import Run, Stop
 
 log = logging.getLogger(__name__)
 
@@ -36,11 +35,13 @@ class Supervisor:
         self.is_shutting_down = False
         self._bell = doorbell.Listener(doorbell.RUNS)
         self._watch = SpoolWatch()
+        self._lease = Lease()
         self._look_due = self._housekeeping_due = self._memory_due = 0.0
 
     def run(self) -> None:
         """Until SIGTERM, and then until the agents have stopped."""
         signal.signal(signal.SIGTERM, self._shut_down)
+        self._lease.guard()
         while True:
             self.turn()
             if self.is_shutting_down and not self.followers and self._look_due:
@@ -55,7 +56,8 @@ class Supervisor:
 
     def turn(self, longest_wait: float = LOOK_SECONDS) -> None:
         now = time.monotonic()
-        due = min([self._look_due, *(follower.due for follower in self.followers.values())])
+        steps = (follower.due for follower in self.followers.values())
+        due = min([self._look_due, self._housekeeping_due, *steps])
         wait = min(due - now, longest_wait, self._watch.longest_wait)
         is_rung = self._bell.wait(wait, *self._watch.descriptors)
         for name in self._watch.changed() & self.followers.keys():
@@ -67,7 +69,7 @@ class Supervisor:
                 self._look_due = now + LOOK_SECONDS
                 self._look()
         if now >= self._housekeeping_due:
-            self._housekeeping_due = now + LOOK_SECONDS
+            self._housekeeping_due = now + self._lease.renewal_seconds
             with self._surviving("tidy up"):
                 self._keep_house()
         self._step_followers(now)
@@ -110,6 +112,7 @@ class Supervisor:
                 "agent__status",
                 "agent__pause_reason",
                 "company__status",
+                "company__pause_reason",
             )
         }
         for name in self.followers.keys() - rows.keys():
@@ -134,9 +137,7 @@ class Supervisor:
                 follower.stand_down(Stop(eviction))
 
     def _keep_house(self) -> None:
-        with writing(None):
-            seen = {"updated_at": timezone.now()}
-            Host.objects.update_or_create(name=settings.HOST_NAME, defaults=seen)
+        self._lease.renew()
         for name in spooled_runs() - self.followers.keys():
             run_id = as_uuid(name)
             if run_id and not Run.objects.filter(pk=run_id, status__in=Run.LIVE).exists():

@@ -6,11 +6,13 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
+from agents.budgets.services.incidents import past_months_review
 from agents.staff.models import Agent
 from agents.wakes.models import Wake
-from companies.activity import tasks
+from companies.activity import rate_limit, tasks
 from companies.activity.models import LiveEvent
 from companies.base.writes import writing
+from runs.engine import errands, worktrees
 from runs.engine.admission import start_ready_runs
 from runs.engine.queueing import queue_runs
 from runs.engine.timers import timer_tick
@@ -43,6 +45,10 @@ def sweep() -> None:
         if expired := [pk for pk, created in oldest if created < now - KEEP_EVENTS]:
             LiveEvent.objects.filter(pk__lte=expired[-1]).delete()
         ProviderLimit.objects.filter(until__lt=now).delete()
+        rate_limit.forget_past_minutes()
+    past_months_review()
+    errands.clear_abandoned()
+    worktrees.tidy()
 
 
 def _attend_waiting(scope: Q) -> None:

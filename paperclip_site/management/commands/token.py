@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from companies.org.credentials import board_token_create, first_owner
-from paperclip_site.schema import migrate_if_needed
+from paperclip_site.operations.schema import migrate_if_needed
 
 
 class Command(BaseCommand):

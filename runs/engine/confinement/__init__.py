@@ -8,11 +8,11 @@ from pathlib import Path
 from runs.engine.confinement.paths import hidden_paths
 
 if sys.platform == "linux":
-    from runs.engine.confinement.landlock import Sandbox, is_available
+    from runs.engine.confinement.landlock import Sandbox, gaps, is_available
 else:
-    from runs.engine.confinement.seatbelt import Sandbox, is_available
+    from runs.engine.confinement.seatbelt import Sandbox, gaps, is_available
 
-__all__ = ["Sandbox", "is_available", "read_confined"]
+__all__ = ["Sandbox", "gaps", "is_available", "read_confined"]
 
 MAX_FILE_BYTES = 2**20
 

@@ -50,6 +50,16 @@ def is_available() -> bool:
     return abi() >= 3
 
 
+def gaps() -> Iterator[str]:
+    if abi() < 6:
+        yield "Agents can signal this user's other processes. Linux 6.12 or newer prevents it."
+    if abi() < CONNECT_ABI:
+        yield (
+            "Agents can connect to Unix sockets such as Docker's or PostgreSQL's. Run Paperclip "
+            f"as a user without access to those, or on a kernel with Landlock {CONNECT_ABI}."
+        )
+
+
 def _around(root: str, excluded: Collection[str], access: int) -> Iterator[tuple[str, int]]:
     """Grants that cover all of `root` but the excluded paths."""
     prefix = root.rstrip("/") + "/"

@@ -30,6 +30,7 @@ def _named_hidden() -> list[Path]:
     named = [home / name for home in homes for name in PERSONAL_SECRETS]
     named += [
         settings.HOME,
+        settings.BACKUP_DIR,
         *settings.ENV_FILES,
         *map(Path, SYSTEM_SECRETS + settings.HIDDEN_PATHS),
     ]

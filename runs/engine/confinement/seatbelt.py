@@ -14,6 +14,10 @@ def is_available() -> bool:
     return os.path.exists(PROGRAM)
 
 
+def gaps() -> list[str]:
+    return ["Confinement on macOS is untested. Run Paperclip as a user of its own."]
+
+
 @dataclass(frozen=True)
 class Sandbox:
     own: list[Path]

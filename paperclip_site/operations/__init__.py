@@ -1,0 +1,1 @@
+"""Keeping an installation healthy: upgrades, backups, checks, logs, metrics and hosts."""

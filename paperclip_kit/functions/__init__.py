@@ -1,0 +1,1 @@
+"""Agents that are written as Python functions."""

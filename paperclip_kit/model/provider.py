@@ -1,0 +1,167 @@
+"""Calls a model. Each call is allowed by the budget first, and metered afterwards."""
+
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.exceptions import ModelAPIError, ModelHTTPError, UnexpectedModelBehavior
+from pydantic_ai.messages import (
+    InstructionPart,
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelRequest,
+    ModelResponse,
+    PartEndEvent,
+    TextPart,
+    ThinkingPart,
+)
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+
+from paperclip_kit.background import in_loop
+from paperclip_kit.host import Host, Json, RunFailure
+from paperclip_kit.tools.base import Tool
+
+BOOKING_SECONDS = 120
+CHARACTERS_PER_TOKEN = 4
+
+
+class ProviderError(RunFailure):
+    def __init__(self, message: str, status: int | None, retry_after: float | None = None) -> None:
+        super().__init__("exit_code", message)
+        self.status, self.retry_after = status, retry_after
+
+    def tell(self, host: Host) -> None:
+        host.report("provider_error", text=str(self), status=self.status, wait=self.retry_after)
+
+
+class MeteredModel:
+    def __init__(self, host: Host) -> None:
+        self._host, self._config = host, host.config
+        self._model = _connect(self._config)
+        self._settings = ModelSettings(cache=True)
+        if most := self._config.get("max_output_tokens"):
+            self._settings["max_tokens"] = most
+        self._turn = threading.Lock()  # calls side by side would all pass one look at the budget
+        self._tokens = 0
+
+    def ask(self, prompt: str, instructions: str = "") -> str:
+        reply = self.request([ModelRequest.user_text_prompt(prompt)], instructions)
+        return reply.text or ""
+
+    def request(
+        self, messages: Sequence[ModelMessage], instructions: str, tools: Sequence[Tool] = ()
+    ) -> ModelResponse:
+        parameters = ModelRequestParameters(
+            function_tools=[
+                ToolDefinition(
+                    name=each.name,
+                    description=each.description,
+                    parameters_json_schema=each.parameters,
+                    strict=False,
+                )
+                for each in tools
+            ],
+            instruction_parts=[InstructionPart(instructions)] if instructions else None,
+        )
+        with self._turn:
+            self._check_budget()
+            offered = [each.name for each in tools]
+            self._debug("Request", messages[-1], instructions=instructions, tools=offered)
+            try:
+                reply = in_loop(self._stream(messages, parameters)).result()
+            except ModelHTTPError as error:
+                raise ProviderError(str(error.body), error.status_code, error.retry_after) from None
+            except (ModelAPIError, UnexpectedModelBehavior) as error:
+                raise ProviderError(str(error), 503) from None
+            self._debug("Reply", reply)
+        return reply
+
+    async def _stream(
+        self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
+    ) -> ModelResponse:
+        async with model_request_stream(
+            self._model,
+            messages,
+            model_settings=self._settings,
+            model_request_parameters=parameters,
+        ) as stream:
+            try:
+                async for event in stream:
+                    # Whole parts only: a secret cut into fragments could not be concealed.
+                    part = event.part if isinstance(event, PartEndEvent) else None
+                    if isinstance(part, TextPart | ThinkingPart) and part.content.strip():
+                        kind = "message" if isinstance(part, TextPart) else "thinking"
+                        self._host.report(kind, text=part.content)
+            finally:  # a reply that broke off is billed too
+                self._meter(messages, stream.get())
+            return stream.get()
+
+    def _check_budget(self) -> None:
+        """The supervisor books usage a moment after it is reported, so wait for that."""
+        deadline = time.monotonic() + BOOKING_SECONDS
+        pause = 0.01
+        while True:
+            standing = self._host.standing()
+            if standing["refusal"]:
+                raise RunFailure("budget_spent", standing["refusal"])
+            if standing["bookedTokens"] >= self._tokens:
+                return
+            if time.monotonic() > deadline:
+                raise RunFailure("transient", "The budget could not be checked.")
+            time.sleep(pause := min(pause * 1.5, 1))
+
+    def _meter(self, messages: Sequence[ModelMessage], reply: ModelResponse) -> None:
+        used = reply.usage
+        if reply.parts and not used.total_tokens:
+            used.input_tokens, used.output_tokens = _tokens_in(messages), _tokens_in([reply])
+            self._host.report("notice", text="The provider gave no token counts. These are guessed.")
+        tokens = {
+            "inputTokens": max(
+                used.input_tokens - used.cache_read_tokens - used.cache_write_tokens, 0
+            ),
+            "cachedInputTokens": used.cache_read_tokens,
+            "cacheWriteTokens": used.cache_write_tokens,
+            "outputTokens": used.output_tokens,
+        }
+        self._tokens += sum(tokens.values())
+        names = {name: self._config[name] for name in ("provider", "model")}
+        self._host.report("usage", **names, **tokens)
+
+    def _debug(self, label: str, message: ModelMessage, **more: Any) -> None:
+        if self._config.get("debug"):
+            (shown,) = ModelMessagesTypeAdapter.dump_python([message], mode="json", exclude_none=True)
+            self._host.report("log", level="debug", text=label, fields=shown | more)
+
+
+def _tokens_in(messages: Sequence[ModelMessage]) -> int:
+    texts = (
+        getattr(part, "content", None) or getattr(part, "args", "")
+        for message in messages
+        for part in message.parts
+    )
+    return sum(len(str(text)) for text in texts) // CHARACTERS_PER_TOKEN + 1
+
+
+def _connect(config: Json) -> Model:
+    """Each provider's library takes a second or more to import."""
+    name, provider = config["model"], config["provider"]
+    access = {"api_key": config.get("api_key", "none"), "base_url": config.get("base_url")}
+    if provider == "anthropic":
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        return AnthropicModel(name, provider=AnthropicProvider(**access))
+    if provider == "google":
+        from pydantic_ai.models.google import GoogleModel
+        from pydantic_ai.providers.google import GoogleProvider
+
+        return GoogleModel(name, provider=GoogleProvider(**access))
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    kind = OpenAIResponsesModel if provider == "openai" else OpenAIChatModel
+    return kind(name, provider=OpenAIProvider(**access))

@@ -1,0 +1,1 @@
+"""The tools of model agents and Python agents."""

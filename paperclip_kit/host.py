@@ -24,12 +24,9 @@ PR_SET_DUMPABLE = 4
 class RunFailure(Exception):
     """Ends the run. `cause` is one of the supervisor's, and decides whether it is tried again."""
 
-    def __init__(self, cause: str, message: str) -> None:
+    def __init__(self, cause: str, message: str, **details: Any) -> None:
         super().__init__(message)
-        self.cause = cause
-
-    def tell(self, host: "Host") -> None:
-        host.report("failure", cause=self.cause, message=str(self))
+        self.cause, self.details = cause, details
 
 
 class Host:
@@ -40,7 +37,8 @@ class Host:
         self.task_id = os.environ.get("PAPERCLIP_TASK_ID")
         self.company = f"/companies/{os.environ.get('PAPERCLIP_COMPANY_ID')}"
         self.workspace = Path.cwd()
-        self.state = Path.home() / ".paperclip"
+        self.home = Path(self.plan["home"])
+        self.store = Path(self.plan["store"])  # for this task, and for one run at a time
         # Reports keep standard output to themselves, so that no stray print can break one.
         self._reports = os.fdopen(os.dup(1), "w", encoding="ascii")
         self._lock = threading.RLock()
@@ -68,7 +66,7 @@ class Host:
         try:
             yield
         except RunFailure as failure:
-            failure.tell(self)
+            self.report("failure", cause=failure.cause, message=str(failure), **failure.details)
             sys.exit(1)
 
 

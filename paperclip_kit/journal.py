@@ -9,18 +9,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from paperclip_kit.host import RunFailure
+
 KEEP_SECONDS = 90 * 24 * 3600
 
 
 class Journal:
-    """A file of JSON lines that one run at a time holds. Raises BlockingIOError if another does."""
+    """A file of JSON lines that one run at a time holds."""
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self.path = path
         self._lock = threading.RLock()
         self._file = path.open("a+b")
-        fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RunFailure("exit_code", "Another run is already doing this work.") from None
         path.touch()
         self._file.seek(0)
         content = self._file.read()

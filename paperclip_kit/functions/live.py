@@ -37,7 +37,9 @@ class LiveRun(Run):
         self.id, self.task_id, self.workspace = host.run_id, host.task_id, host.workspace
         self.agent_id = os.environ["PAPERCLIP_AGENT_ID"]
         self.company_id = os.environ["PAPERCLIP_COMPANY_ID"]
-        self._path = host.state / "steps" / f"{host.plan['work']}.jsonl"
+        trigger = host.plan["trigger"]
+        folder = host.home / "triggers" if trigger else host.store / "steps"
+        self._path = folder / f"{trigger or 'steps'}.jsonl"
         self._asked: Counter[str] = Counter()
         self._loading = threading.Lock()
 
@@ -59,11 +61,7 @@ class LiveRun(Run):
 
     @cached_property
     def _journal(self) -> Journal:
-        try:
-            journal = Journal(self._path)
-        except BlockingIOError:  # another run of this agent is at the same work
-            self._path = self._path.with_stem(self.id)
-            journal = Journal(self._path)
+        journal = Journal(self._path)
         if self._host.plan["starts_afresh"] and not any("card" in e for e in journal.entries):
             journal.clear()
         return journal

@@ -1,4 +1,4 @@
-"""The program that runs a Python agent or, given `describe`, tells its input and output."""
+"""The program that runs a Python agent or, in a trial, tells its input and output."""
 
 import json
 import signal
@@ -84,7 +84,7 @@ def _resume_triggers(host: Host) -> bool:
 
     Returns whether that was all that this run was woken for.
     """
-    notes = [host.state / "waiting" / str(card) for card in host.plan["decided"]]
+    notes = [host.home / "waiting" / str(card) for card in host.plan["decided"]]
     waiting = [note for note in notes if note.exists()]
     for note in waiting:
         host.api.post(f"/heartbeat-runs/{note.read_text()}/resume")
@@ -99,9 +99,9 @@ def run_agent(host: Host, module: ModuleType, agent: AgentFunction) -> None:
     try:
         output = _output_of(host, agent, run)
     except Waiting as waiting:
-        if host.plan["is_triggered"]:
-            (host.state / "waiting").mkdir(exist_ok=True)
-            (host.state / "waiting" / waiting.card).write_text(host.run_id)
+        if host.plan["trigger"]:
+            (host.home / "waiting").mkdir(exist_ok=True)
+            (host.home / "waiting" / waiting.card).write_text(host.run_id)
         host.report("waiting", text=str(waiting))
         host.report("result", summary=str(waiting))
     except Stopped:
@@ -109,7 +109,7 @@ def run_agent(host: Host, module: ModuleType, agent: AgentFunction) -> None:
             raise RunFailure("process_lost", "The run was ended from outside.") from None
         if reason in GIVEN_UP:
             run.steps.undo_all()
-            if not host.plan["is_triggered"]:
+            if not host.plan["trigger"]:
                 run.forget_steps()
         sys.exit(128 + signal.SIGTERM)
     else:
@@ -123,7 +123,7 @@ def main() -> None:
     with host.reporting_failure():
         module = import_file(host.config["file"])
         agent = find_agent(module, host.config.get("function"))
-        if sys.argv[1:] == ["describe"]:
+        if host.plan["is_trial"]:
             host.report("result", output=agent.signature())
         else:
             run_agent(host, module, agent)

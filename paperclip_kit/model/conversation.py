@@ -27,7 +27,7 @@ class Conversation:
 
     def __init__(self, host: Host, name: str = "") -> None:
         self.name = name or uuid.uuid4().hex
-        path = host.state / "conversations" / f"{self.name}.jsonl"
+        path = host.store / "model" / f"{self.name}.jsonl"
         if name and not (name.isalnum() and path.exists()):
             raise RunFailure("session", "The earlier conversation is gone from this machine.")
         self.messages: list[ModelMessage] = []

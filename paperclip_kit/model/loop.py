@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic_ai.messages import ToolCallPart
 
@@ -11,6 +12,7 @@ from paperclip_kit.model.provider import MeteredModel
 from paperclip_kit.tools import consent
 from paperclip_kit.tools.base import ToolError
 from paperclip_kit.tools.box import Toolbox, as_text
+from paperclip_kit.tools.workspace import skill_tools
 
 MAX_REPEATS = 3
 LONGEST_CYCLE = 3
@@ -38,12 +40,9 @@ def is_circling(calls: Sequence[str]) -> bool:
 class Loop:
     def __init__(self, host: Host) -> None:
         self._host, self._config = host, host.config
-        self._toolbox = Toolbox(host)
+        self._toolbox = Toolbox(host, skill_tools(Path(host.plan["skills"])))
         self._made: list[str] = []
-        try:
-            self._conversation = Conversation(host, host.plan["session"])
-        except BlockingIOError:  # another run of this agent is using it
-            self._conversation = Conversation(host)
+        self._conversation = Conversation(host, host.plan["session"])
         self._conversation.add_prompt(host.plan["prompt"])
         host.report("session", id=self._conversation.name)
 
@@ -129,7 +128,10 @@ class Loop:
 def main() -> None:
     host = Host()
     with host.reporting_failure():
-        host.report("result", summary=Loop(host).run())
+        if host.plan["is_trial"]:
+            host.report("result", summary=MeteredModel(host).ask(host.plan["prompt"]))
+        else:
+            host.report("result", summary=Loop(host).run())
 
 
 if __name__ == "__main__":

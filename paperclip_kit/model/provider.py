@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from pydantic_ai.direct import model_request_stream
@@ -27,15 +28,6 @@ from paperclip_kit.tools.base import Tool
 
 BOOKING_SECONDS = 120
 CHARACTERS_PER_TOKEN = 4
-
-
-class ProviderError(RunFailure):
-    def __init__(self, message: str, status: int | None, retry_after: float | None = None) -> None:
-        super().__init__("exit_code", message)
-        self.status, self.retry_after = status, retry_after
-
-    def tell(self, host: Host) -> None:
-        host.report("provider_error", text=str(self), status=self.status, wait=self.retry_after)
 
 
 class MeteredModel:
@@ -68,15 +60,14 @@ class MeteredModel:
             instruction_parts=[InstructionPart(instructions)] if instructions else None,
         )
         with self._turn:
-            self._check_budget()
+            if not self._host.plan["is_trial"]:
+                self._check_budget()
             offered = [each.name for each in tools]
             self._debug("Request", messages[-1], instructions=instructions, tools=offered)
             try:
                 reply = in_loop(self._stream(messages, parameters)).result()
-            except ModelHTTPError as error:
-                raise ProviderError(str(error.body), error.status_code, error.retry_after) from None
             except (ModelAPIError, UnexpectedModelBehavior) as error:
-                raise ProviderError(str(error), 503) from None
+                raise self._failure(error) from None
             self._debug("Reply", reply)
         return reply
 
@@ -100,19 +91,30 @@ class MeteredModel:
                 self._meter(messages, stream.get())
             return stream.get()
 
+    def _failure(self, error: Exception) -> RunFailure:
+        """The supervisor tells the cause from the provider's status and words."""
+        words, status = str(error), 503
+        if isinstance(error, ModelHTTPError):
+            body: Any = error.body
+            body = body.get("error", body) if isinstance(body, dict) else body
+            words = str(body.get("message", body) if isinstance(body, dict) else body or words)
+            status = 401 if "API key not valid" in words else error.status_code  # Gemini says 400
+            if error.retry_after:
+                words = f"Try again in {error.retry_after:.0f} s. {words}"
+        return RunFailure("exit_code", words, runtime=self._config["model"], status=status)
+
     def _check_budget(self) -> None:
         """The supervisor books usage a moment after it is reported, so wait for that."""
-        deadline = time.monotonic() + BOOKING_SECONDS
-        pause = 0.01
-        while True:
-            standing = self._host.standing()
-            if standing["refusal"]:
-                raise RunFailure("budget_spent", standing["refusal"])
-            if standing["bookedTokens"] >= self._tokens:
-                return
-            if time.monotonic() > deadline:
-                raise RunFailure("transient", "The budget could not be checked.")
+        deadline, pause = time.monotonic() + BOOKING_SECONDS, 0.01
+        while time.monotonic() < deadline:
+            with suppress(OSError):  # the server is restarting
+                standing = self._host.standing()
+                if standing["refusal"]:
+                    raise RunFailure("budget_spent", standing["refusal"])
+                if standing["bookedTokens"] >= self._tokens:
+                    return
             time.sleep(pause := min(pause * 1.5, 1))
+        raise RunFailure("transient", "The budget could not be checked.")
 
     def _meter(self, messages: Sequence[ModelMessage], reply: ModelResponse) -> None:
         used = reply.usage

@@ -1,7 +1,6 @@
 """The tools that an agent's settings switch on, and the one way to use any of them."""
 
 import inspect
-import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from paperclip_kit.background import in_loop, in_thread
+from paperclip_kit.client import ApiError
 from paperclip_kit.host import Host, Json, RunFailure, explained, import_file
 from paperclip_kit.memory import Memory
 from paperclip_kit.tools.base import CURRENT, Call, Tool, ToolError, as_tool, tools_in
@@ -26,10 +26,10 @@ MAX_AUDITED = 4000
 class Toolbox:
     """Loads each source of tools when it is first needed: an MCP server takes a second."""
 
-    def __init__(self, host: Host, own: list[Tool] | None = None) -> None:
+    def __init__(self, host: Host, own: list[Tool]) -> None:
         self._host, self._config = host, host.config
         self._ask_first = set(self._config.get("ask_first", ()))
-        self._waiting = dict(self._sources(own or []))
+        self._waiting = dict(self._sources(own))
         self._groups, self._unreachable = set(self._waiting), False
         self._tools: dict[str, Tool] = {}
         self._numbers = count(1)
@@ -69,14 +69,18 @@ class Toolbox:
         text = as_text(str(failure) if failure else value)
         outcome = {"isError": bool(failure), "durationMs": round(1000 * (time.monotonic() - began))}
         host.report("tool_result", id=number, output=text, step=step, **outcome)
-        told = {"name": name, "step": step or "", "input": arguments, "output": text}
-        host.api.post(
-            f"/heartbeat-runs/{host.run_id}/tool-calls",
-            **{key: as_text(each, MAX_AUDITED) for key, each in told.items()} | outcome,
-        )
+        self._audit(outcome, name=name, step=step or "", input=arguments, output=text)
         if failure:
             raise failure
         return value
+
+    def _audit(self, outcome: Json, **told: Any) -> None:
+        """The call has been made, so its result must reach the caller whatever happens here."""
+        body = {key: as_text(each, MAX_AUDITED) for key, each in told.items()} | outcome
+        try:
+            self._host.api.post(f"/heartbeat-runs/{self._host.run_id}/tool-calls", **body)
+        except (ApiError, OSError) as error:
+            self._host.report("log", level="warn", text=f"This call was not audited: {error}")
 
     def _within_time(self, tool: Tool, arguments: Json, call: Call) -> Any:
         def work() -> Any:
@@ -119,6 +123,7 @@ class Toolbox:
 
     def _sources(self, own: list[Tool]) -> Iterator[tuple[str, Callable[[], list[Tool]]]]:
         host, config = self._host, self._config
+        servers = host.plan["mcp_servers"]
         files = config.get("tool_files", ())
         yield "python", lambda: own + [t for file in files for t in tools_in(import_file(file))]
         built_in: dict[str, Callable[[], list[Tool]]] = {
@@ -126,14 +131,14 @@ class Toolbox:
             "shell": lambda: [shell_tool(host.workspace)],
             "web": lambda: [as_tool(fetch_page)],
             "memory": lambda: _memory_tools(Memory(host.api)),
-            "paperclip": _our_tools,
+            "paperclip": lambda: _our_tools(servers["paperclip"]),
         }
         yield from ((name, load) for name, load in built_in.items() if name in config["tools"])
         if url := config.get("openclaw_url"):
             given = config.get("openclaw_token", ""), config.get("openclaw_tools", [])
             yield "openclaw", partial(gateway_tools, url, *given, config["tool_timeout"])
-        for name, server in config.get("mcp_servers", {}).items():
-            yield f"mcp:{name}", partial(_server_tools, server, f"{name}_")
+        for name in sorted(servers.keys() - {"paperclip"}):
+            yield f"mcp:{name}", partial(_server_tools, servers[name], f"{name}_")
 
 
 def _server_tools(server: Json, prefix: str) -> list[Tool]:
@@ -142,11 +147,8 @@ def _server_tools(server: Json, prefix: str) -> list[Tool]:
     return server_tools(server, prefix)
 
 
-def _our_tools() -> list[Tool]:
-    server = {
-        "url": f"{os.environ['PAPERCLIP_API_URL']}/api/mcp",
-        "headers": {"Authorization": f"Bearer {os.environ['PAPERCLIP_API_KEY']}"},
-    }
+def _our_tools(server: Json) -> list[Tool]:
+    """Memory has a switch of its own."""
     return [each for each in _server_tools(server, "") if each.name != "remember"]
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 import httpx2
 from mcp import Client, StdioServerParameters, types
-from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
 from paperclip_kit.background import in_loop
@@ -71,8 +70,6 @@ async def _transport(server: Json, stack: AsyncExitStack) -> Any:
             args=server.get("args") or [],
             env={"TMPDIR": os.environ.get("TMPDIR", "/tmp")} | (server.get("env") or {}),
         )
-    if server.get("type") == "sse":
-        return sse_client(server["url"], server.get("headers"))
     timeout = httpx2.Timeout(CONNECT_SECONDS, read=None)
     http = httpx2.AsyncClient(headers=server.get("headers"), timeout=timeout)
     return streamable_http_client(server["url"], http_client=await stack.enter_async_context(http))

@@ -1,6 +1,7 @@
-"""Files in the agent's folder, and a shell that starts there."""
+"""The agent's skills, the files in its folder, and a shell that starts there."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -61,6 +62,23 @@ def file_tools(workspace: Path) -> list[Tool]:
         return write_file(path, text.replace(old, new))
 
     return [as_tool(each) for each in (list_files, read_file, write_file, edit_file)]
+
+
+def skill_tools(folder: Path) -> list[Tool]:
+    """The model sees what each skill is for, and reads one only when it needs it."""
+    files = {str(path.relative_to(folder)): path for path in folder.rglob("*") if path.is_file()}
+    lines = []
+    for path in sorted(folder.glob("*/SKILL.md")):
+        about = re.search(r"^description:[ >|-]*\s*(.+(?:\n +.+)*)", path.read_text("utf-8"), re.M)
+        lines.append(f"- {path.parent.name}: {' '.join(about[1].split())[:500] if about else ''}")
+
+    def read_skill(skill: str, file: str = "SKILL.md") -> str:
+        if f"{skill}/{file}" not in files:
+            raise ToolError(f"There is no such file. There are: {', '.join(sorted(files))}.")
+        return files[f"{skill}/{file}"].read_text("utf-8")
+
+    read_skill.__doc__ = "Read one of your skills before work that it fits:\n" + "\n".join(lines)
+    return [as_tool(read_skill)] if lines else []
 
 
 def shell_tool(workspace: Path) -> Tool:

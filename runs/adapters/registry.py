@@ -13,6 +13,7 @@ from runs.adapters.base import Adapter
 log = logging.getLogger(__name__)
 
 BUILT_IN = [
+    "runs.adapters.model.ModelAdapter",
     "runs.adapters.claude.ClaudeAdapter",
     "runs.adapters.codex.CodexAdapter",
     "runs.adapters.gemini.GeminiAdapter",
@@ -23,6 +24,7 @@ BUILT_IN = [
     "runs.adapters.gateways.HermesGatewayAdapter",
     "runs.adapters.gateways.OpenClawAdapter",
     "runs.adapters.http.HttpAdapter",
+    "runs.adapters.python.PythonAdapter",
     "runs.adapters.process.ProcessAdapter",
     "runs.adapters.scripted.ScriptedAdapter",
 ]

@@ -9,7 +9,7 @@ from paperclip_kit.client import ApiError, Client
 
 
 class Memory(MutableMapping[str, Any]):
-    """Holds anything that JSON can. A note that is not JSON, such as a person's, is read as text."""
+    """Holds any JSON data. A note that is not JSON, such as a person's, is read as text."""
 
     def __init__(self, api: Client) -> None:
         self._api = api

@@ -104,7 +104,9 @@ class LiveRun(Run):
         from paperclip_kit.tools import consent
 
         shown, step = to_jsonable_python(arguments), current_step.get()
-        digest = hashlib.sha256(json.dumps([step, name, shown], sort_keys=True).encode()).hexdigest()
+        digest = hashlib.sha256(
+            json.dumps([step, name, shown], sort_keys=True).encode()
+        ).hexdigest()
         self._asked[digest] += 1
         call = f"{name} {digest[:16]} {self._asked[digest]}"
 

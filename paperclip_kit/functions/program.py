@@ -76,7 +76,9 @@ def _finish_task(run: LiveRun, output: Json) -> None:
     if (now["status"], now["assigneeAgentId"]) == ("in_progress", run.agent_id):
         shown = json.dumps(output, indent=2, ensure_ascii=False)
         is_short = len(shown) <= MAX_COMMENT
-        run.task.finish(f"```json\n{shown}\n```" if is_short else "The output is on the run's page.")
+        run.task.finish(
+            f"```json\n{shown}\n```" if is_short else "The output is on the run's page."
+        )
 
 
 def _resume_triggers(host: Host) -> bool:

@@ -39,6 +39,6 @@ class Task:
 
     def write_document(self, key: str, body: str) -> Json:
         """Create the document, or add a revision to it."""
-        known = self._api.get(f"{self._path}/documents")
-        base = {"baseRevisionId": each["latestRevisionId"] for each in known if each["key"] == key}
+        known = {each["key"]: each for each in self._api.get(f"{self._path}/documents")}
+        base = {"baseRevisionId": known[key]["latestRevisionId"]} if key in known else {}
         return self._api.put(f"{self._path}/documents/{key}", format="markdown", body=body, **base)

@@ -90,7 +90,9 @@ class Loop:
     def _check_is_new(self, call: ToolCallPart) -> None:
         self._made.append(json.dumps([call.tool_name, call.args_as_dict()], sort_keys=True))
         if is_circling(self._made):
-            problem = f"The agent kept repeating the same call of {call.tool_name}, and was stopped."
+            problem = (
+                f"The agent kept repeating the same call of {call.tool_name}, and was stopped."
+            )
             raise RunFailure("turn_limit", problem)
 
     def _answer(self, place: int, call: ToolCallPart, step: int) -> None:

@@ -120,7 +120,9 @@ class MeteredModel:
         used = reply.usage
         if reply.parts and not used.total_tokens:
             used.input_tokens, used.output_tokens = _tokens_in(messages), _tokens_in([reply])
-            self._host.report("notice", text="The provider gave no token counts. These are guessed.")
+            self._host.report(
+                "notice", text="The provider gave no token counts. These are guessed."
+            )
         tokens = {
             "inputTokens": max(
                 used.input_tokens - used.cache_read_tokens - used.cache_write_tokens, 0
@@ -135,7 +137,9 @@ class MeteredModel:
 
     def _debug(self, label: str, message: ModelMessage, **more: Any) -> None:
         if self._config.get("debug"):
-            (shown,) = ModelMessagesTypeAdapter.dump_python([message], mode="json", exclude_none=True)
+            (shown,) = ModelMessagesTypeAdapter.dump_python(
+                [message], mode="json", exclude_none=True
+            )
             self._host.report("log", level="debug", text=label, fields=shown | more)
 
 

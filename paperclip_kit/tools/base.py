@@ -69,7 +69,7 @@ def tools_in(module: ModuleType) -> list[Tool]:
     return [as_tool(each) for each in dict.fromkeys(members) if hasattr(each, _MARK)]
 
 
-def as_tool(function: Callable[..., Any]) -> Tool:
+def as_tool(function: Any) -> Tool:
     adapter: TypeAdapter[Any] = TypeAdapter(function)
     parameters, docstring = adapter.json_schema(), inspect.getdoc(function) or ""
     for name, schema in parameters.get("properties", {}).items():

@@ -32,7 +32,7 @@ def is_allowed(host: Host, card_id: str) -> bool:
     """False while nobody has answered. Any answer but yes raises ToolError."""
     if host.task_id:
         cards = host.api.get(f"/issues/{host.task_id}/interactions")
-        card = next((each for each in cards if each["id"] == card_id), {"status": "gone"})
+        card: Json = next((each for each in cards if each["id"] == card_id), {"status": "gone"})
         reason = (card.get("result") or {}).get("reason")
     else:
         card = host.api.get(f"/approvals/{card_id}")

@@ -48,6 +48,7 @@ DEFAULTS: Json = {
     "max_steps": 50,
     "summarise_at_tokens": 100_000,
 }
+SHORTEST_KEY = 8  # a local server's placeholder, such as "ollama", is no secret
 _LEVELS = ("debug", "info", "warn", "error")
 
 
@@ -137,7 +138,6 @@ def kit_command(argv: list[str], request: RunRequest, config: Json, **plan: Any)
     if "openclaw_url" in config:
         address(config, "openclaw_url")
     config = DEFAULTS | config
-    key = config.get("api_key", "none")
     plan |= {
         "config": {name: value for name, value in config.items() if name not in ("env", "input")},
         "path": request.tmp / "prompt",
@@ -146,9 +146,10 @@ def kit_command(argv: list[str], request: RunRequest, config: Json, **plan: Any)
         "mcp_servers": request.mcp_servers,
         "is_trial": request.is_trial,
     }
-    has_key = key != "none" and ("shell" in config["tools"] or "prompt" in plan)
-    withheld = frozenset(name for name, text in request.env.items() if has_key and key in text)
-    return Command(argv, stdin=as_json(plan), withheld=withheld - {"PATH", "HOME", "TMPDIR"})
+    key = config.get("api_key") or ""
+    hides_key = len(key) >= SHORTEST_KEY and "shell" in config["tools"]
+    withheld = frozenset(name for name, text in request.env.items() if hides_key and key in text)
+    return Command(argv, stdin=as_json(plan), withheld=withheld)
 
 
 class ModelAdapter(Adapter):

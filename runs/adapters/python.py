@@ -42,7 +42,8 @@ class PythonAdapter(Adapter):
     has_model = False
 
     def command(self, request: RunRequest) -> Command:
-        config, context = request.config | {"file": source_file(request.config)}, request.context
+        config: Json = request.config | {"file": source_file(request.config)}
+        context = request.context
         if config.keys() & {"api_key", "provider", "base_url", "model"}:
             config |= model_access(config)
         trigger = context.get("trigger", {})

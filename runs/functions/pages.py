@@ -43,7 +43,9 @@ def run_now(request: HttpRequest, agent_id: str) -> HttpResponse:
         form = InputForm(request.POST if is_sent else None, signature, secrets)
         if form.is_valid():
             try:
-                return redirect(admin_url(agent_trigger(actor=actor, agent=agent, input=form.input())))
+                return redirect(
+                    admin_url(agent_trigger(actor=actor, agent=agent, input=form.input()))
+                )
             except DomainError as error:
                 form.refuse(error)
         shown |= {"form": form, "signature": signature}

@@ -50,7 +50,9 @@ def signature_of(agent: Agent, *, in_doubt: bool = False) -> Signature:
         problem = _("%(name)s is not a Python agent, so it takes no input. Give it a task instead.")
         raise AgainstRule(problem % {"name": agent})
     if agent.status == Agent.Status.PENDING_APPROVAL:  # nobody has vouched for its file yet
-        raise AgainstRule(_("%(name)s is not hired yet. Decide the request first.") % {"name": agent})
+        raise AgainstRule(
+            _("%(name)s is not hired yet. Decide the request first.") % {"name": agent}
+        )
     config, reading = agent.effective_config, _reading_of(agent.pk)
     try:
         file = source_file(config).stat()

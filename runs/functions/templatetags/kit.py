@@ -31,7 +31,10 @@ def run_result(run: Run) -> Json:
         "charts": [_chart(name, values) for name, values in series],
         "parts": [
             _part(title, value)
-            for title, value in ((_("Output"), (run.result or {}).get("output")), (_("Input"), given))
+            for title, value in (
+                (_("Output"), (run.result or {}).get("output")),
+                (_("Input"), given),
+            )
             if value
         ],
     }

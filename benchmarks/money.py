@@ -63,11 +63,17 @@ def seed_company(user, rows):
 
 
 def seed_costs(company, issues):
-    from agents.budgets.models import CostEvent
+    """Book one call for each task, then copy each nine times in SQL, which is far quicker."""
+    from django.db import connection
+    from django.db.models import F, Sum
+
+    from agents.budgets.models import MEASURES, CostEvent, Tally
+    from agents.budgets.periods import ALL_TIME
+    from agents.budgets.selectors.reports import total_of
     from agents.budgets.services.ledger import costs_post
 
     dice = random.Random(2)
-    for first in range(0, len(issues), BATCH // 10):
+    for first in range(0, len(issues), BATCH):
         costs = [
             CostEvent(
                 company_id=company.pk,
@@ -79,12 +85,24 @@ def seed_costs(company, issues):
                 micros=dice.randrange(90_000),
                 input_tokens=dice.randrange(20_000),
                 basis="reported",
-                occurred_at=issue.completed_at - timedelta(minutes=call),
+                occurred_at=issue.completed_at,
             )
-            for issue in issues[first : first + BATCH // 10]
-            for call in range(10)
+            for issue in issues[first : first + BATCH]
         ]
         costs_post(company.pk, costs)
+    table = CostEvent._meta.db_table
+    columns = ", ".join(f.column for f in CostEvent._meta.concrete_fields if not f.primary_key)
+    new_id = "substr(id || n, 2)" if connection.vendor == "sqlite" else "md5(id::text || n)::uuid"
+    nine = " UNION ALL ".join(f"SELECT {n} AS n" for n in range(9))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {table} (id, {columns}) "
+            f"SELECT {new_id}, {columns} FROM {table} CROSS JOIN ({nine}) AS copies"
+        )
+    Tally.objects.update(**{measure: F(measure) * 10 for measure in MEASURES})
+    ledger = CostEvent.objects.aggregate(total=Sum("micros"))["total"]
+    assert total_of(company.pk, ALL_TIME)["micros"] == ledger
+    assert CostEvent.objects.count() == 10 * len(issues)
 
 
 def addresses(user, company, issue):

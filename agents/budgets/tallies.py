@@ -13,15 +13,14 @@ from agents.budgets.periods import ALL_TIME, Days, day_of, month_after
 # Which column of the ledger each dimension's subject comes from.
 SUBJECTS: dict[str, str] = {scope: f"{scope}_id" for scope in Scope.values}
 SUBJECTS |= {Tally.MODEL: "company_id", Tally.AGENT_MODEL: "agent_id"}
+_SCOPES = frozenset(Scope.values)
 
 
 def _keys(cost: CostEvent) -> Iterator[tuple[Any, ...]]:
     day = day_of(cost.occurred_at)
     for dimension, column in SUBJECTS.items():
         subject = getattr(cost, column) or UNASSIGNED
-        names = (
-            ("", "", "") if dimension in Scope.values else (cost.provider, cost.biller, cost.model)
-        )
+        names = ("", "", "") if dimension in _SCOPES else (cost.provider, cost.biller, cost.model)
         yield cost.company_id, dimension, "day", day, subject, *names
         yield cost.company_id, dimension, "month", day.replace(day=1), subject, *names
 

@@ -207,3 +207,34 @@ def test_an_agent_can_ask_for_more_budget_and_cannot_give_it_to_itself(acme, riv
     approve(acme)
 
     assert acme.agent(agent)["budgetMonthlyCents"] == 150
+
+
+def test_a_tasks_limit_covers_its_sub_tasks_and_what_agents_spin_off(acme):
+    agent = acme.hire()
+    issue, unrelated = acme.task(agent), acme.task(agent)
+    earlier = acme.task(parentId=issue["id"])
+    limit(acme, "issue", issue, 10, windowKind="lifetime")
+    later = acme.task(parentId=earlier["id"])
+    spun_off = cast.in_run(acme, agent, issue).post(f"{acme.path}/issues", title="Same work")
+    acme.api.patch(f"/issues/{later['id']}", parentId=None)
+
+    for each, cents in [(earlier, 3), (later, 3), (unrelated, 50), (spun_off, 4)]:
+        assert refusal(agent, issue) is None
+        spend(acme, agent, cents, issueId=each["id"])
+
+    assert all(refusal(agent, each) for each in (issue, earlier, later, spun_off))
+    assert (refusal(agent, unrelated), len(waiting(acme))) == (None, 1)
+
+
+def test_an_agent_cannot_take_work_out_of_a_limited_project(acme):
+    project, other = (acme.api.post(f"{acme.path}/projects", name=name) for name in "ab")
+    agent = acme.hire()
+    issue = acme.task(agent, projectId=project["id"])
+    limit(acme, "project", project, 10)
+    run = cast.in_run(acme, agent, issue)
+
+    run.patch(f"/issues/{issue['id']}", 403, projectId=None)
+    run.post(f"{acme.path}/issues", 403, title="Elsewhere", projectId=other["id"])
+
+    assert run.post(f"{acme.path}/issues", title="Nowhere")["projectId"] == project["id"]
+    acme.api.patch(f"/issues/{issue['id']}", projectId=other["id"])

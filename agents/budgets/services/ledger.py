@@ -27,6 +27,7 @@ from companies.org.actor import Actor, Can
 
 # A runtime's figures are cut off here, so that no sum can overflow its column.
 MOST_TOKENS, MOST_MICROS = 10**11, 10**14
+_SCOPE_COLUMNS = [f"{scope}_id" for scope in Scope.values]
 
 
 def usage_book(*, agent: Agent, issue: Issue | None, run_id: UUID, usage: Usage) -> None:
@@ -137,16 +138,17 @@ def _flag_unpriced(company_id: UUID, model: str) -> None:
 
 
 def _apply_limits(company_id: UUID, costs: Sequence[CostEvent]) -> None:
-    scopes = {cost: {getattr(cost, f"{scope}_id") for scope in Scope.values} for cost in costs}
+    scopes = {cost: {getattr(cost, column) for column in _SCOPE_COLUMNS} for cost in costs}
     limits = limits_on(set().union(*scopes.values()))
-    limits_review([limit for limit in limits if limit.window != Limit.Window.RUN])
-    for cost in costs:
-        if (month := day_of(cost.occurred_at).replace(day=1)) > this_month():
+    per_run = [limit for limit in limits if limit.window == Limit.Window.RUN]
+    limits_review([limit for limit in limits if limit not in per_run])
+    for month in {day_of(cost.occurred_at).replace(day=1) for cost in costs}:
+        if month > this_month():
             review_at(company_id, month)
-        if cost.basis == CostEvent.Basis.ESTIMATED and cost.unpriced_tokens < 0:
-            continue  # a price given afterwards stops no run by itself
-        own = [x for x in limits if x.window == Limit.Window.RUN and limits[x] & scopes[cost]]
-        if own and cost.run_id:
-            run_review(own, cost)
+    for cost in costs:
+        is_priced_afterwards = cost.basis == CostEvent.Basis.ESTIMATED and cost.unpriced_tokens < 0
+        if cost.run_id and not is_priced_afterwards:
+            run_review([limit for limit in per_run if limits[limit] & scopes[cost]], cost)
+    for cost in {cost.agent_id: cost for cost in costs}.values():
         if cost.agent and daily_refusal(cost.agent.pk, cost.agent.policy):
             doorbell.ring(doorbell.RUNS)

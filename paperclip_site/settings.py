@@ -118,6 +118,7 @@ INSTALLED_APPS = [
     "agents.routines",
     "agents.packages",
     "runs",
+    "runs.functions",
     "paperclip_site.operations",
     "paperclip_site",
 ]

@@ -1,5 +1,7 @@
 from typing import Any
 
+from allauth.account.models import EmailAddress
+from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django.contrib import admin
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.db.models import Count, Exists, OuterRef, Subquery
@@ -12,6 +14,10 @@ from agents.staff.runtimes import RUNTIMES
 from companies.base.admin import actor_of
 from runs.engine import hosts
 from runs.models import Host, Run
+
+
+# Single sign-on is set up by variables, so django-allauth's own pages would only mislead.
+admin.site.unregister([EmailAddress, SocialAccount, SocialApp, SocialToken])
 
 
 @admin.register(Host)

@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agents.budgets.services.incidents import past_months_review
+from agents.routines import tasks as routines
 from agents.staff.models import Agent
 from agents.wakes.models import Wake
 from companies.activity import rate_limit, tasks
@@ -47,6 +48,7 @@ def sweep() -> None:
         ProviderLimit.objects.filter(until__lt=now).delete()
         rate_limit.forget_past_minutes()
     past_months_review()
+    routines.sweep()
     errands.clear_abandoned()
     worktrees.tidy()
 

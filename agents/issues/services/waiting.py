@@ -21,7 +21,6 @@ from companies.org.models import Member
 Status = Issue.Status
 LONGEST_SLEEP = timedelta(days=366)
 CLOCK_SKEW = timedelta(minutes=1)
-UNBLOCK_REQUESTED = "issue_unblock_requested"
 
 
 def schedule_wake(actor: Actor, issue: Issue, note: str = "") -> None:
@@ -99,7 +98,7 @@ def ask_to_unblock(actor: Actor, issue: Issue) -> None:
     if issue.status != Status.BLOCKED:
         return
     if agent and agent.pk != actor.agent_id:
-        wake_about(actor, issue, agent, UNBLOCK_REQUESTED, action=descriptor["action"])
+        wake_about(actor, issue, agent, Reason.UNBLOCK_REQUESTED, action=descriptor["action"])
     elif actor.is_agent:
         message = _("%(task)s is blocked until someone does this: %(action)s")
         alert_stalled(issue, message % {"task": issue.identifier, "action": descriptor["action"]})

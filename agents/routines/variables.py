@@ -89,6 +89,8 @@ def fill(text: str, values: Json, most: int) -> str:
 
 
 def as_text(value: Any) -> str:
+    if value is None:
+        return ""
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 

@@ -1,9 +1,11 @@
 """Setting a routine off: whether it starts work this time, and the record of it."""
 
 import hashlib
+from dataclasses import replace
 from datetime import timedelta
 
 import orjson
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -75,12 +77,12 @@ def author_of(routine: Routine) -> Actor:
     if routine.author_agent_id is None:
         return SYSTEM
     if author := agent_actor(pk=routine.author_agent_id):
-        return starting.on_task(author, routine.origin_issue_id)
+        return replace(author, run_issue_id=routine.origin_issue_id)
     raise Conflict(_("The agent that made this routine has left. Take the routine over."))
 
 
 def fire(actor: Actor, routine: Routine, occasion: Occasion) -> Firing:
-    """Call it inside `writing()`. Whatever it refuses, it refuses before it has written."""
+    """Call it inside `writing()`."""
     _check_pace(routine)
     inner = occasion.payload.get("variables")
     offered = occasion.payload | (inner if isinstance(inner, dict) else {})
@@ -103,7 +105,8 @@ def fire(actor: Actor, routine: Routine, occasion: Occasion) -> Firing:
 def fire_unattended(routine: Routine, occasion: Occasion) -> Firing:
     """With no caller to refuse, a refusal goes into the history and a person is told."""
     try:
-        return fire(author_of(routine), routine, occasion)
+        with transaction.atomic():
+            return fire(author_of(routine), routine, occasion)
     except DomainError as error:
         alert_raise(
             company_id=routine.company_id,

@@ -37,7 +37,7 @@ def routine_create(*, actor: Actor, company_id: UUID, **values: Any) -> Routine:
 
 def routine_update(*, actor: Actor, routine: Routine, **changes: Any) -> Routine:
     with editing(actor, Can.WORK, routine) as routine:
-        triggers.require_authorship(actor, routine)
+        triggers.claim_authorship(actor, routine)
         if changes.get("status") == Status.ACTIVE:
             _check_may_resume(actor, routine, changes)
         changes = _admit(actor, routine, changes)
@@ -74,7 +74,7 @@ def _admit(actor: Actor, routine: Routine, values: dict[str, Any]) -> dict[str, 
         check_assignee(actor, routine.company_id, agent_id)
     is_newly_aimed = values.keys() & {"action", "assignee_agent_id"}
     if agent_id and is_newly_aimed and after("action") == Routine.Action.RUN_AGENT:
-        starting.check_takes_input(agent_id)
+        starting.check_takes_input(actor, agent_id)
     blanks = variables.declared(after("variables"), after("title"), after("description"))
     is_idle = not agent_id and after("status") == Status.ACTIVE
     return values | {"variables": blanks} | ({"status": Status.PAUSED} if is_idle else {})

@@ -20,7 +20,7 @@ from agents.staff.models import Agent
 from companies.activity import audit
 from companies.base.api.bodies import MAX_TEXT
 from companies.base.api.wire import Json
-from companies.base.errors import AgainstRule
+from companies.base.errors import AgainstRule, Forbidden
 from companies.notices.models import Alert
 from companies.notices.services import alert_raise
 from companies.org.actor import SYSTEM, Actor
@@ -45,11 +45,9 @@ class Occasion:
     held_files: list[str] = field(default_factory=list)
 
 
-def on_task(agent: Actor, issue_id: UUID | None) -> Actor:
-    return replace(agent, run_issue_id=issue_id)
-
-
-def check_takes_input(agent_id: UUID) -> None:
+def check_takes_input(actor: Actor, agent_id: UUID) -> None:
+    if actor.is_agent:  # such a run is on no task, so no task's budget would bind it
+        raise Forbidden(_("Only a person may use a routine to run a Python agent. Make a task."))
     agent = Agent.objects.get(pk=agent_id)
     if agent.adapter_type != "python":
         problem = _("%(name)s is not a Python agent. Give it a task instead.")

@@ -38,7 +38,7 @@ _UNATTENDED = (Kind.SCHEDULE, Kind.FILE)
 def trigger_create(*, actor: Actor, routine: Routine, kind: str, **values: Any) -> Trigger:
     """A webhook's `secret` is for the caller to show, once."""
     with editing(actor, Can.WORK, routine) as routine:
-        require_authorship(actor, routine)
+        claim_authorship(actor, routine)
         _require_for_kind(actor, routine, kind)
         if routine.triggers.count() >= MOST_TRIGGERS:
             message = _("A routine may have %(count)s triggers. Remove one first.")
@@ -83,9 +83,12 @@ def trigger_delete(*, actor: Actor, trigger: Trigger) -> None:
         files.ring()
 
 
-def require_authorship(actor: Actor, routine: Routine) -> None:
+def claim_authorship(actor: Actor, routine: Routine) -> None:
+    """What an agent's routine does counts towards the task from which it was last changed."""
     if actor.is_agent and routine.author_agent_id != actor.agent_id:
         raise Forbidden(_("An agent changes only routines that it made. Ask a person to do it."))
+    if actor.run_issue_id:
+        routine.change(origin_issue_id=actor.run_issue_id)
 
 
 def check_can_run_unattended(routine: Routine) -> None:
@@ -105,7 +108,7 @@ def follow_status(routine: Routine, *, was: str) -> None:
 @contextmanager
 def _editing(actor: Actor, trigger: Trigger) -> Iterator[Trigger]:
     with editing(actor, Can.WORK, trigger) as trigger:
-        require_authorship(actor, trigger.routine)
+        claim_authorship(actor, trigger.routine)
         yield trigger
 
 

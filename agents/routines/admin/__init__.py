@@ -1,0 +1,3 @@
+from agents.routines.admin import routines, triggers
+
+__all__ = ["routines", "triggers"]

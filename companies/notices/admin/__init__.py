@@ -1,0 +1,3 @@
+from companies.notices.admin import channels, deliveries
+
+__all__ = ["channels", "deliveries"]

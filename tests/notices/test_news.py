@@ -47,7 +47,10 @@ def test_a_request_links_to_the_page_that_decides_it(acme, heard):
 
     (notice,) = heard()
 
-    assert (notice["topic"], notice["title"]) == ("requests", "Ada asks for a decision: Buy a domain")
+    assert (notice["topic"], notice["title"]) == (
+        "requests",
+        "Ada asks for a decision: Buy a domain",
+    )
     assert notice["url"].endswith(f"/admin/approvals/approval/{request['id']}/change/")
 
 
@@ -78,7 +81,9 @@ def test_a_budget_warning_gives_the_figures(acme, heard):
 
 def test_trouble_is_told_once_and_not_at_all_if_it_is_already_over(acme, heard):
     for subject in ("lasting", "lasting", "brief"):
-        alert_raise(company_id=acme.id, kind="stalled", subject=subject, message=f"It is {subject}.")
+        alert_raise(
+            company_id=acme.id, kind="stalled", subject=subject, message=f"It is {subject}."
+        )
     alerts_close(acme.id, subject="brief")
 
     assert [(each["topic"], each["text"]) for each in heard()] == [("failures", "It is lasting.")]
@@ -89,7 +94,9 @@ def test_finished_work_is_news_and_other_changes_are_not(acme, heard, rival):
     acme.api.patch(f"/issues/{task['id']}", title="Renamed")
     ask(rival)
 
-    assert [each["title"] for each in heard()] == [f"Bo finished {task['identifier']} Write the post"]
+    assert [each["title"] for each in heard()] == [
+        f"Bo finished {task['identifier']} Write the post"
+    ]
 
 
 def test_a_channel_hears_nothing_from_before_it_was_made_or_while_it_was_off(acme, receiver):

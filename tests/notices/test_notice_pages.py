@@ -20,9 +20,15 @@ def test_the_address_and_secret_are_never_shown_again_and_survive_an_edit(acme, 
         page = desk.read(f"notices/channel/{path}")
         assert "Ops" in page and "secret-path" not in page and made.secret not in page
 
-    desk.post(f"/admin/notices/channel/{made.pk}/edit/", form | {"address": "", "finished": "never"})
+    desk.post(
+        f"/admin/notices/channel/{made.pk}/edit/", form | {"address": "", "finished": "never"}
+    )
     after = Channel.objects.get()
-    assert (after.address, after.secret, after.timing("finished")) == (address, made.secret, "never")
+    assert (after.address, after.secret, after.timing("finished")) == (
+        address,
+        made.secret,
+        "never",
+    )
 
 
 def test_anyone_sets_up_their_own_mail_which_nobody_else_can_open(acme, mailbox):

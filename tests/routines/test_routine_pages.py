@@ -97,7 +97,9 @@ def test_the_folder_form_is_the_operators(acme, desk, tmp_path):
 def test_taking_over_an_agents_routine_makes_it_a_persons(acme, desk):
     agent = acme.hire()
     routine = RoutineUnderTest(acme, agent, cast.in_run(acme, agent))
-    assert f"{agent['name']} made this routine" in desk.read(f"routines/routine/{routine.id}/change/")
+    assert f"{agent['name']} made this routine" in desk.read(
+        f"routines/routine/{routine.id}/change/"
+    )
 
     desk.press(f"routines/routine/{routine.id}/adopt/", {})
 

@@ -13,7 +13,9 @@ def test_a_routine_with_no_agent_is_paused_until_it_has_one(acme):
 
     assert "Choose an agent" in routine.change(422, status="active")["error"]
     assert "Choose an agent" in routine.run(422)["error"]
-    assert routine.change(status="active", assigneeAgentId=routine.agent["id"])["status"] == "active"
+    assert (
+        routine.change(status="active", assigneeAgentId=routine.agent["id"])["status"] == "active"
+    )
 
 
 def test_a_run_makes_a_task_from_all_of_the_template(acme):
@@ -63,7 +65,9 @@ def test_a_wrong_value_is_refused_by_name(acme, variable, given, cause):
 
 def test_a_schedule_needs_a_standard_value_for_every_blank(acme):
     blank = RoutineUnderTest(acme, title="Sweep {{room}}")
-    assert "“room” needs a standard" in blank.add("schedule", 422, cronExpression="0 9 * * *")["error"]
+    assert (
+        "“room” needs a standard" in blank.add("schedule", 422, cronExpression="0 9 * * *")["error"]
+    )
 
     scheduled = RoutineUnderTest(acme)
     scheduled.schedule("0 9 * * *")

@@ -76,4 +76,7 @@ def test_a_manager_picks_a_schedule_in_words_and_sees_its_dates(office, server, 
     page.get_by_role("button", name="Run now").click()
 
     page.locator("#history").get_by_text("Leap report").wait_for()
-    assert office.api.get(f"{office.path}/routines")[0]["triggers"][0]["cronExpression"] == "0 9 29 2 *"
+    assert (
+        office.api.get(f"{office.path}/routines")[0]["triggers"][0]["cronExpression"]
+        == "0 9 29 2 *"
+    )

@@ -100,7 +100,9 @@ def test_a_daily_schedule_has_one_slot_on_every_day_of_a_year(zone, hour, minute
 @given(st.sampled_from(["*/7 * * * *", "30 2 * * *", "0 9 * * 1"]), st.integers(0, 20_000))
 def test_the_latest_slots_are_those_that_a_full_walk_would_end_on(cron, minutes):
     schedule = Schedule(cron, "Europe/Berlin")
-    walk = list(islice(schedule.after(datetime(2027, 3, 25, tzinfo=UTC)), 3500 if "/" in cron else 20))
+    walk = list(
+        islice(schedule.after(datetime(2027, 3, 25, tzinfo=UTC)), 3500 if "/" in cron else 20)
+    )
     until = walk[0] + timedelta(minutes=minutes)
 
     assert schedule.latest(25, walk[0], until) == [each for each in walk if each <= until][-25:]

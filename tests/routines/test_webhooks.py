@@ -107,7 +107,10 @@ def test_a_paused_switched_off_or_deleted_webhook_starts_nothing(acme):
     "kind, body",
     [
         ("application/json", b'{"room": "attic", "other": 1}'),
-        ("application/vnd.api+json; charset=utf-8", b'\xef\xbb\xbf{"variables": {"room": "attic"}}'),
+        (
+            "application/vnd.api+json; charset=utf-8",
+            b'\xef\xbb\xbf{"variables": {"room": "attic"}}',
+        ),
         ("application/x-www-form-urlencoded", b"room=attic"),
         ("application/x-www-form-urlencoded", b'{"room": "attic"}'),
     ],

@@ -1,7 +1,7 @@
 """The work that a firing starts: a task, or a Python agent's run."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from uuid import UUID

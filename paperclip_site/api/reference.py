@@ -18,7 +18,8 @@ _PAGE = """<!doctype html>
 <script src="{}"></script>
 <script>
 SwaggerUIBundle({{
-  url: "openapi.json", dom_id: "#reference", docExpansion: "none", filter: true, validatorUrl: null
+  url: "openapi.json", dom_id: "#reference", docExpansion: "none", filter: true,
+  tagsSorter: "alpha", validatorUrl: null
 }});
 </script>
 </html>

@@ -3,6 +3,7 @@ import json
 import re
 import subprocess
 import sys
+from datetime import date, timedelta
 
 import httpx2
 import pytest
@@ -14,6 +15,8 @@ from runs.authentication import actor_of_token
 from runs.engine.briefing import guide
 from tests.support import cast
 from tests.support.office import HOLD, sh
+
+SOON = f"{date.today() + timedelta(days=2)}T09:00Z"
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -104,7 +107,7 @@ def test_an_agent_asks_requests_and_blocks(acme, desk):
     desk.use("ask", question="Which colour?", options=["Red", "Blue"])
     desk.use("ask", question="What name?")
     desk.use("request_approval", title="Font", summary="For the logo", amountCents=1200)
-    desk.use("update_task", status="blocked", waitingFor="Sign in", wakeAt="2100-01-31T09:00Z")
+    desk.use("update_task", status="blocked", waitingFor="Sign in", wakeAt=SOON)
 
     path = f"/issues/{desk.task['id']}"
     assert len(acme.api.get(f"{path}/interactions")) == 2
@@ -153,7 +156,7 @@ def test_every_call_in_the_guide_works(acme, desk):
         "MY_ID": desk.agent["id"],
         "/ID/": f"/{spare['id']}/",
         "https://…": "https://example.com/pull/1",
-        "2027": "2100",
+        "2027-01-31T09:00:00Z": SOON,
     }
     places = {"T": f"/issues/{desk.task['id']}", "C": acme.path}
     text = re.sub("|".join(ids), lambda match: ids[match[0]], guide())

@@ -123,7 +123,7 @@ def delete_skill_file(actor: Actor, company: Company, skill_id: str, query: Json
 
 
 @api.get("agents/<agent>/skills", query=InCompany)
-def get_agent_skills(agent: Agent) -> Json:
+def show_agent_skills(agent: Agent) -> Json:
     held = {"desired": True, "managed": True, "state": "configured"}
     return {
         "adapterType": agent.adapter_type,
@@ -141,4 +141,4 @@ def sync_agent_skills(actor: Actor, agent: Agent, body: Json) -> Json:
         held = set(agent.desired_skills)
         named = set(skills.skill_slugs(agent.company_id, body["desired_skills"]))
         wanted = {"add": held | named, "remove": held - named, "replace": named}[body["mode"]]
-        return get_agent_skills(agent_update(actor=actor, agent=agent, desired_skills=wanted))
+        return show_agent_skills(agent_update(actor=actor, agent=agent, desired_skills=wanted))

@@ -1,3 +1,3 @@
-from runs.api import log_stream, runs, waking
+from runs.api import log_stream, runs, runtimes, waking
 
-__all__ = ["log_stream", "runs", "waking"]
+__all__ = ["log_stream", "runs", "runtimes", "waking"]

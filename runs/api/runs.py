@@ -14,7 +14,7 @@ from runs.models import Run, RunEvent
 
 _SUMMARY = f"""{STANDARD} agent_id issue_id status invocation_source trigger_detail started_at
     finished_at exit_code error error_code log_bytes last_output_at session_id_before
-    session_id_after"""
+    session_id_after host is_log_expired"""
 _RENAMED = {
     "contextSnapshot": "context",
     "usageJson": "usage",

@@ -15,7 +15,7 @@ from paperclip_site.openapi import document
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "3"))
 # These start a program, or never end.
-LEFT_OUT = re.compile(r"/adapters/|/log/stream|/health$")
+LEFT_OUT = re.compile(r"/adapters|/log/stream|/health$")
 KINDS = {
     "agent": "agents",
     "reportsto": "agents",

@@ -143,7 +143,8 @@ class Body(serializers.Serializer):
         fields = {}
         for name, field in super().get_fields().items():
             key = camel(name.rstrip("_"))
-            field.source = field.source or (name if key != name else None)
+            source = field.source or name
+            field.source = None if source == key else source
             fields[key] = field
         return fields
 

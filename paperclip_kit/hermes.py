@@ -87,6 +87,7 @@ class Meter:
 class Watcher:
     def __init__(self, database: Path, source: str, resumed: str) -> None:
         self._database, self._session = database, ""
+        self.last_words = ""
         self._names: Row = {"source": source, "resumed": resumed, "seen": 0}
         self._names["seen"] = max((row["id"] for row in self._rows(_MESSAGES)), default=0)
         self._meter = Meter(self._rows(_USAGE))
@@ -110,11 +111,13 @@ class Watcher:
         for message in self._rows(_MESSAGES):
             self._names["seen"] = message["id"]
             report_message(message)
+            if message["role"] == "assistant":
+                self.last_words = message["content"] or ""
         for row in self._rows(_USAGE):
             self._meter.update(row)
 
 
-def report_outcome(exit_code: int, stdout: str, stderr: str) -> None:
+def report_outcome(exit_code: int, stdout: str, stderr: str, last_words: str = "") -> None:
     if found := re.search(r"^session_id: (\S+)$", stderr, re.MULTILINE):
         report("session", id=found[1])
     if exit_code:  # the error is where the answer would be
@@ -122,7 +125,7 @@ def report_outcome(exit_code: int, stdout: str, stderr: str) -> None:
     elif re.search(r"^⚠️ +Reached maximum iterations", stdout, re.MULTILINE):
         report("failure", cause="turn_limit", message="The run used all its turns.")
     elif stdout.strip():
-        report("result", summary=stdout.strip())
+        report("result", summary=last_words or stdout.strip())  # stdout has warnings too
     else:
         report("failure", cause="no_result", message=f"{RUNTIME} gave no result.")
 
@@ -140,7 +143,7 @@ def main(source: str, resumed: str, *argv: str) -> int:
             os.pread(file.fileno(), 2**20, 0).decode(errors="replace") for file in (stdout, stderr)
         )
     sys.stderr.write(complained)
-    report_outcome(hermes.returncode, said, complained)
+    report_outcome(hermes.returncode, said, complained, watcher.last_words)
     return hermes.returncode if hermes.returncode >= 0 else 128 - hermes.returncode
 
 

@@ -20,8 +20,8 @@ FINISH = (
     """-d '{"status":"done","comment":"Written."}'"""
 )
 ONE_CALL = {"inputTokens": 1000, "cachedInputTokens": 200, "outputTokens": 40}
-# The mock's tokens at the list price of each rig's model.
-ONE_CALL_USD = {"codex": 0.0063, "gemini": 0.001675, "hermes": 0.00242}
+# The mock's tokens at the price that genai-prices has for each rig's model.
+ONE_CALL_USD = {"codex": 0.0063, "gemini": 0.00183, "hermes": 0.00242}
 SONNET_USD = 0.0038475
 EVERY = [*LOCAL, *GATEWAYS]
 

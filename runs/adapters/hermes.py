@@ -11,6 +11,7 @@ from runs.adapters.config import ModelConfig
 from runs.adapters.host import PROVIDER_KEYS, host_settings
 from runs.adapters.reports import ReportReader, kit_program
 
+MAX_VARIABLE_BYTES = 100_000
 # Hermes takes a prompt only as an argument, where anyone on the machine could read it. Python
 # loads this before Hermes starts, and it puts the prompt in place of the sentence that names it.
 _PROMPT_LOADER = """
@@ -49,6 +50,8 @@ class HermesAdapter(Adapter):
             request = replace(request, config=config | {"command": config["hermes_command"]})
         resumed = request.session_id if config.get("persist_session", True) else ""
         source = f"paperclip-{request.tmp.name}"  # by which the new session is found
+        # In its settings Hermes expands ${NAME}, so those serve only where a variable is too small.
+        fits = len(request.instructions.encode()) < MAX_VARIABLE_BYTES
         options = {
             "--source": source,
             "--model": config.get("model"),
@@ -65,6 +68,7 @@ class HermesAdapter(Adapter):
             env={
                 "HERMES_HOME": str(home),
                 "HERMES_MANAGED_DIR": str(folder),  # its settings overrule those in the home
+                "HERMES_EPHEMERAL_SYSTEM_PROMPT": request.instructions if fits else "",
                 "PYTHONPATH": str(folder),
             },
             files={

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 
+from agents.routines.selectors import writable_folders
 from companies.base.api.wire import Json
 from runs.engine.checkouts import Checkout, operator_folder, workspace_of
 from runs.models import Run
@@ -40,7 +41,8 @@ def prepare(run: Run, config: Json) -> Place:
     own = [home, workspace, tmp]
     for folder in own:
         folder.mkdir(parents=True, exist_ok=True)
-    added = [operator_folder(path) for path in config.get("writable_paths", [])]
+    named = [*config.get("writable_paths", []), *writable_folders(run.pk, run.issue)]
+    added = [operator_folder(str(path)) for path in named]
 
     project = workspace_of(run.issue)
     if run.issue and project and (checkout := Checkout.of(run.issue, project)):

@@ -1,9 +1,10 @@
 """Each real program, through a real server and confined, against the mock model."""
 
-import json
+import re
 import shlex
 import shutil
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -117,21 +118,21 @@ def test_it_has_its_skills_and_both_kinds_of_mcp_server_and_leaves_no_token(
         description="Fold a paper crane.",
         markdown="Crease.",
     )
-    codex = rig.name == "codex_local"
-    rig.model.script({"tool": "mcp__own__ping" if codex else "ping"}, {"say": "Done."})
+    finish = {"tool": "finish", "input": {"comment": "Folded."}}
+    rig.model.script({"tool": "ping"}, finish, {"say": "Done."})
     own = PING_SERVER | {"env": {"WORD": "marigold"}}
     agent = hire({"mcpServers": {"own": own}}, desiredSkills=["folding"])
-    office.wake(agent)
+    issue = office.task(agent)
 
-    succeeded(office, agent)
+    run = succeeded(office, agent)
 
     first, *_, last = rig.model.requests()
     assert "Fold a paper crane." in first
-    assert "pong-marigold" in last
-    assert "paperclip" in json.dumps(json.loads(last).get("tools") or json.loads(last)["input"])
+    assert "pong-marigold" in last, office.log(run)[-3000:]
+    assert office.issue(issue)["status"] == "done", office.log(run)[-3000:]
     until(lambda: not list((server.home / "tmp").iterdir()))
-    stored = server.stored_bytes()
-    assert KEY.encode() not in stored and RUN_TOKEN_START.encode() not in stored
+    for path in filter(Path.is_file, (server.home / "companies" / office.id).rglob("*")):
+        assert not re.search(f"{KEY}|{RUN_TOKEN_START}".encode(), path.read_bytes()), path
 
 
 @each(LOCAL, but=["droid_local"])

@@ -1,7 +1,8 @@
 """The demo's agents. They follow this script and use no model, but their API calls are real.
 
-A manager splits a task that is a list among its reports, and closes it when they are done. Anyone
-else measures the text of the brief and writes up what it found.
+A task whose title is a question, with a list of options, is put to a person. One that names a price
+waits for approval. A manager splits any other list among its reports, and closes the task when
+they are done. Otherwise the agent measures the text of the brief and writes up what it found.
 """
 
 import os
@@ -17,6 +18,8 @@ Json = dict[str, Any]
 
 # Long enough for a person to watch the steps arrive.
 PACE_SECONDS = 0.6
+OPEN = ["todo", "in_progress", "in_review"]
+ID = re.compile(r"[0-9a-f-]{36}")
 SIGNATURE = "\n\n*Scripted demo agent: no model wrote this.*"
 
 
@@ -25,7 +28,7 @@ class NarratedClient(Client):
 
     def call(self, method: str, path: str, body: Any = None) -> Any:
         self.calls += 1
-        report("tool_call", id=self.calls, name=f"{method} {path.split('/')[-1][:24]}", input=body)
+        report("tool_call", id=self.calls, name=f"{method} {ID.sub('…', path)}", input=body)
         answer = super().call(method, path, body)
         shown = f"{len(answer)} rows" if isinstance(answer, list) else answer.get("status", "ok")
         report("tool_result", id=self.calls, output=shown)
@@ -79,26 +82,85 @@ def finish(api: Client, issue: Json, words: str) -> str:
     return f"Finished {issue['identifier']}."
 
 
+def wait(api: Client, issue: Json, summary: str) -> str:
+    api.patch(f"/issues/{issue['id']}", status="in_review")
+    return summary
+
+
+def ask(api: Client, issue: Json, options: list[str]) -> str:
+    path = f"/issues/{issue['id']}/interactions"
+    asked = api.get(path)
+    if any(each["status"] == "pending" for each in asked):
+        return wait(api, issue, "The question is still open.")
+    for answered in (each for each in asked if each["status"] == "answered"):
+        answer = answered["result"]["answers"][0]
+        choice = answer.get("otherText") or answer["optionIds"][0]
+        return finish(api, issue, f"Thank you. We go with **{choice}**.")
+    if asked:
+        return finish(api, issue, "I take your message as the answer.")
+    say("This is a person's choice to make, so I am asking.")
+    choices = [{"id": text, "label": text} for text in dict.fromkeys(o[:200] for o in options)]
+    question = {"id": "choice", "prompt": issue["title"], "selectionMode": "single"}
+    payload = {"questions": [question | {"options": choices, "required": True}]}
+    api.post(path, kind="ask_user_questions", payload=payload)
+    return wait(api, issue, "Asked, and waiting for the answer.")
+
+
+def request_money(api: Client, issue: Json, dollars: int) -> str:
+    for earlier in api.get(f"/issues/{issue['id']}/approvals"):
+        if earlier["status"] == "pending":
+            return wait(api, issue, "The request is still open.")
+        outcome = earlier["status"].replace("_", " ")
+        return finish(api, issue, f"The decision: {outcome}. As this is a demo, nothing is bought.")
+    say(f"This costs ${dollars}, so it needs approval.")
+    api.post(
+        f"/companies/{issue['companyId']}/approvals",
+        type="request_board_approval",
+        payload={
+            "title": issue["title"],
+            "summary": issue["description"],
+            "amountCents": dollars * 100,
+        },
+        issueIds=[issue["id"]],
+    )
+    return wait(api, issue, "Asked for approval, and waiting for the decision.")
+
+
+def write_up(api: Client, issue: Json, brief: str) -> str:
+    path = f"/issues/{issue['id']}"
+    api.post(f"{path}/comments", body="I am on it.")
+    say("Measuring the text of the brief.")
+    notes = f"## {issue['title']}\n\n{review_of(brief)}{SIGNATURE}"
+    say("Writing up what I found.")
+    earlier = [each for each in api.get(f"{path}/documents") if each["key"] == "notes"]
+    base = {"baseRevisionId": earlier[0]["latestRevisionId"]} if earlier else {}
+    title = f"Notes on {issue['identifier']}"
+    api.put(f"{path}/documents/notes", format="markdown", title=title, body=notes, **base)
+    return finish(api, issue, "I measured the brief. My notes are under Deliverables.")
+
+
 def work_on(api: Client, me: Json, issue: Json) -> str:
     path, company = f"/issues/{issue['id']}", f"/companies/{me['companyId']}"
-    if issue["assigneeAgentId"] != me["id"] or issue["status"] not in ("todo", "in_progress"):
+    is_reviewer = (issue.get("executionState") or {}).get("status") == "pending"
+    if is_reviewer or issue["assigneeAgentId"] != me["id"] or issue["status"] not in OPEN:
         api.post(f"{path}/comments", body=f"I have read this.{SIGNATURE}")
         return f"Answered on {issue['identifier']}."
     say(f"Starting on {issue['identifier']}: {issue['title']}")
-    api.post(f"{path}/checkout", agentId=me["id"], expectedStatuses=["todo", "in_progress"])
+    api.post(f"{path}/checkout", agentId=me["id"], expectedStatuses=OPEN)
+    if issue["originKind"] == "chat":
+        return finish(api, issue, "I follow a script and cannot converse. An agent on a model can.")
     if children := api.get(f"{company}/issues?parentId={issue['id']}"):
         if any(child["status"] not in ("done", "cancelled") for child in children):
             return "Some sub-tasks are still open."
         return finish(api, issue, f"All {len(children)} parts are in.")
     brief = issue["description"] or issue["title"]
+    parts = list_items(brief)[:10]
+    if parts and issue["title"].endswith("?"):
+        return ask(api, issue, parts)
+    if price := re.search(r"\$(\d{1,6})\b", issue["description"] or ""):
+        return request_money(api, issue, int(price[1]))
     team = [agent for agent in api.get(f"{company}/agents") if agent["reportsTo"] == me["id"]]
-    if team and (parts := list_items(brief)[:10]):
-        return delegate(api, issue, team, parts)
-    api.post(f"{path}/comments", body="I am on it.")
-    say("Measuring the text of the brief.")
-    review = review_of(brief)
-    say("Writing up what I found.")
-    return finish(api, issue, review)
+    return delegate(api, issue, team, parts) if team and parts else write_up(api, issue, brief)
 
 
 def main() -> None:

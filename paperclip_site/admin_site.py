@@ -13,7 +13,15 @@ from paperclip_site.navigation import sections
 # The pages that belong to no model. They are named as text, since they import this site.
 PAGES = [
     ("", "index", "home.home"),
+    ("charts/", "charts", "charts.charts"),
+    ("search/", "search", "search.search"),
+    ("setup/", "setup", "setup.setup"),
     ("switch/", "switch", "company.switch"),
+    ("warnings/<incident_id>/dismiss/", "dismiss_warning", "company.dismiss_warning"),
+    ("account/", "account", "account.account"),
+    ("password_change/", "password_change", "account.account"),
+    ("account/tokens/", "add_token", "account.add_token"),
+    ("account/tokens/revoke/", "revoke_token", "account.revoke_token"),
 ]
 
 
@@ -35,7 +43,7 @@ class PaperclipSite(UnfoldAdminSite):
             "current_company": company,
             "companies": companies_of(request),
             "is_refresh": is_scripted(request),
-            "navigation": lambda: sections(request.path, can, company),
+            "navigation": lambda: sections(request.path, can),
         }
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:

@@ -1,10 +1,12 @@
 """A small company whose agents are scripted, so that it works with no model and no key."""
 
+from agents.budgets.services.limits import limit_set
 from agents.issues.services.creating import issue_create
 from agents.staff.models import Agent, RuntimeProfile
 from agents.staff.services.agents import agent_create
 from agents.staff.services.profiles import profile_create
 from companies.base.writes import writing
+from companies.org.actor import Actor
 from companies.org.credentials import actor_of
 from companies.org.models import Company, User
 from companies.org.services import company_create
@@ -30,6 +32,21 @@ RETURNS = (
     "dented, write to us with a photograph and we will send another one at our own cost, wherever "
     "you live, without asking you to post the first one back. Refunds take five days."
 )
+NAMES = """Three names did best in the tasting:
+
+- Orchard Mist
+- First Flush
+- April Garden
+"""
+TINS = "The printer asks $180 for 200 sample tins, delivered in two weeks."
+TASKS = [
+    ("Prepare the spring launch", LAUNCH, "Bruno", "todo"),
+    ("Check that the returns page is easy to read", RETURNS, "Emil", "todo"),
+    ("Write a welcome card for new subscribers", "Fifty words, warm and plain.", "Chen", "backlog"),
+    ("What should we call the third spring blend?", NAMES, "Dalia", "todo"),
+    ("Order sample tins for the press", TINS, "Ada", "todo"),
+]
+BUDGET_MICROS = 200_000_000
 
 
 def ensure(owner: User) -> Company:
@@ -59,6 +76,12 @@ def _make(owner: User) -> Company:
             reports_to_id=staff[manager].pk if manager else None,
             profile_id=profile.pk,
         )
+    limit_set(actor=actor, scope=company, micros=BUDGET_MICROS)
+    _plan(actor, company, staff)
+    return company
+
+
+def _plan(actor: Actor, company: Company, staff: dict[str, Agent]) -> None:
     goal = goal_create(
         actor=actor,
         company_id=company.pk,
@@ -66,24 +89,24 @@ def _make(owner: User) -> Company:
         level="company",
         status="active",
     )
+    spring = goal_create(
+        actor=actor,
+        company_id=company.pk,
+        title="Win 200 of them with the spring blends",
+        level="team",
+        status="active",
+        parent_id=goal.pk,
+        owner_agent_id=staff["Bruno"].pk,
+    )
     project = project_create(
         actor=actor,
         company_id=company.pk,
         name="Spring launch",
         status="in_progress",
-        goal_ids=[goal.pk],
+        goal_ids=[spring.pk],
         lead_agent_id=staff["Bruno"].pk,
     )
-    for title, description, assignee, status in [
-        ("Prepare the spring launch", LAUNCH, "Bruno", "todo"),
-        ("Check that the returns page is easy to read", RETURNS, "Emil", "todo"),
-        (
-            "Write a welcome card for new subscribers",
-            "Fifty words, warm and plain.",
-            "Chen",
-            "backlog",
-        ),
-    ]:
+    for title, description, assignee, status in TASKS:
         issue_create(
             actor=actor,
             company_id=company.pk,
@@ -93,4 +116,3 @@ def _make(owner: User) -> Company:
             project_id=project.pk,
             assignee_agent_id=staff[assignee].pk,
         )
-    return company

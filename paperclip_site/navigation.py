@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from companies.org.models import Company
-
 
 class Link(NamedTuple):
     label: Any
@@ -16,11 +14,49 @@ class Link(NamedTuple):
 
 
 SECTIONS: list[tuple[Any, list[Link]]] = [
-    ("", [Link(_("Home"), "home", "index")]),
+    (
+        "",
+        [
+            Link(_("Home"), "home", "index"),
+            Link(_("Tasks"), "task_alt", "issues_issue_changelist"),
+            Link(_("Agents"), "smart_toy", "staff_agent_changelist"),
+            Link(_("Runs"), "play_circle", "runs_run_changelist"),
+            Link(_("Deliverables"), "description", "issues_document_changelist"),
+            Link(_("Projects"), "folder", "planning_project_changelist"),
+            Link(_("Goals"), "flag", "planning_goal_changelist"),
+        ],
+    ),
+    (
+        _("Money"),
+        [
+            Link(_("Requests"), "approval", "approvals_approval_changelist"),
+            Link(_("Budgets"), "account_balance_wallet", "budgets_table"),
+            Link(_("Spend"), "monitoring", "budgets_spend"),
+        ],
+    ),
+    (
+        _("Company"),
+        [
+            Link(_("Activity"), "history", "activity_activity_changelist"),
+            Link(_("Members"), "group", "org_member_changelist"),
+            Link(_("Skills"), "school", "staff_skill_changelist"),
+            Link(_("Secrets"), "key", "vault_secret_changelist", "manage"),
+            Link(_("Settings"), "settings", "org_company_changelist", "manage"),
+        ],
+    ),
+    (
+        _("This installation"),
+        [
+            Link(_("Profiles"), "tune", "staff_runtimeprofile_changelist", "operate"),
+            Link(_("Runtimes"), "memory", "staff_runtimeprofile_runtimes", "operate"),
+            Link(_("Hosts"), "dns", "runs_host_changelist", "operate"),
+            Link(_("Prices"), "sell", "budgets_prices", "operate"),
+        ],
+    ),
 ]
 
 
-def sections(here: str, can: dict[str, bool], company: Company | None) -> list[dict[str, Any]]:
+def sections(here: str, can: dict[str, bool]) -> list[dict[str, Any]]:
     """The links that this person may follow, with the one nearest to this page marked."""
     found: list[dict[str, Any]] = [
         {"label": label, "links": links}

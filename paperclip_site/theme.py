@@ -17,9 +17,8 @@ UNFOLD: dict[str, Any] = {
         {"rel": "icon", "type": "image/svg+xml", "href": "/static/paperclip/icon.svg"}
     ],
     "BORDER_RADIUS": "7px",
-    "STYLES": [
-        f"/static/paperclip/css/{name}.css" for name in ("shell", "parts", "forms", "pages")
-    ],
+    "STYLES": [f"/static/paperclip/css/{name}.css" for name in ("shell", "parts", "forms", "pages")]
+    + ["/static/money/money.css"],
     "COLORS": {
         "base": _palette(
             "f8f8fa f1f1f4 e5e5ea d3d3da a0a0ac 666672 50505b 34343d 24242b 16161a 0f0f12"

@@ -13,5 +13,7 @@ urlpatterns = [
     path("api/", include(api.urls())),
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("sign-in/<token>", sign_in_by_link, name="login-link"),
+    path("", include("paperclip_site.operations.urls")),
     path("admin/", admin.site.urls),
 ]
+handler500 = "paperclip_site.operations.outage.server_error"

@@ -64,3 +64,14 @@ def page_link(changelist: Any, step: int) -> str:
     number = changelist.page_num + step
     is_there = 1 <= number <= changelist.paginator.num_pages
     return changelist.get_query_string({PAGE_VAR: number}) if is_there else ""
+
+
+@register.simple_tag(takes_context=True)
+def fix_button(context: Any, fix: Any, first: bool = True) -> SafeString | str:
+    """The button of a "why" sentence, for those who may press it."""
+    if not context["can"][fix.needs]:
+        return ""
+    look = "" if first else "quiet"
+    if fix.is_post:
+        return post(context, fix.url, fix.label, look=look, **fix.fields)
+    return format_html('<a class="btn {}" href="{}">{}</a>', look, fix.url, fix.label)

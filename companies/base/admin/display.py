@@ -91,3 +91,19 @@ def duration(span: timedelta | None) -> str:
     if minutes < 60:
         return _("%(minutes)s min %(seconds)s s") % {"minutes": minutes, "seconds": rest}
     return _("%(hours)s h %(minutes)s min") % {"hours": minutes // 60, "minutes": minutes % 60}
+
+
+def tree(rows: list[Any], parent: str) -> list[Any]:
+    """The rows depth first, each with its `depth`. `parent` names the attribute that links them."""
+    known = {row.pk for row in rows}
+    below: dict[Any, list[Any]] = {}
+    for row in rows:
+        above = getattr(row, parent)
+        below.setdefault(above if above in known else None, []).append(row)
+    ordered, waiting = [], [(row, 0) for row in reversed(below.get(None, []))]
+    while waiting:
+        row, row.depth = waiting.pop()
+        row.below = below.get(row.pk, [])
+        ordered.append(row)
+        waiting += [(each, row.depth + 1) for each in reversed(row.below)]
+    return ordered

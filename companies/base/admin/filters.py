@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.views.main import ChangeList
 from django.core.paginator import Paginator
 
 from companies.base.admin.widgets import first_options
@@ -30,6 +31,15 @@ def picked(name: str, label: Any = None) -> type[admin.SimpleListFilter]:
             return queryset.filter(**{name: id_in(self.value())}) if self.value() else queryset
 
     return PickedFilter
+
+
+class LeanChangeList(ChangeList):
+    def apply_select_related(self, qs: Any) -> Any:
+        return super().apply_select_related(qs).defer(*self.model_admin.list_leaves_out)  # type: ignore[attr-defined]
+
+    def _get_deterministic_ordering(self, ordering: list[Any]) -> list[Any]:
+        """Adding the id, as Django does, would keep the database from using our indexes."""
+        return list(dict.fromkeys(ordering)) or ["-pk"]
 
 
 class NextPagePaginator(Paginator):

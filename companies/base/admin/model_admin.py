@@ -14,11 +14,11 @@ from django.utils.translation import ngettext
 from unfold.admin import ModelAdmin
 
 from companies.base.admin.display import admin_url
-from companies.base.admin.filters import NextPagePaginator
+from companies.base.admin.filters import LeanChangeList, NextPagePaginator
 from companies.base.admin.forms import ServiceForm
 from companies.base.admin.routing import marked_urls, visible_row
 from companies.base.admin.scope import actor_of, current_company, switch_company
-from companies.base.admin.views import list_view, page, whole_number
+from companies.base.admin.views import cleaned, list_view, page, whole_number
 from companies.base.admin.widgets import MOST_OPTIONS, DayInput, ManyPicker, MomentInput, Picker
 from companies.base.errors import DomainError
 from companies.base.models import CompanyRecord, id_in
@@ -40,7 +40,10 @@ class ServiceAdmin(ModelAdmin):
     # With this, a row's own address shows this page, and its form moves to `edit/`.
     detail_template: ClassVar[str] = ""
     add_label: ClassVar[Any] = ""
+    save_new_label: ClassVar[Any] = ""
     empty_message: ClassVar[Any] = ""
+    # Large columns that the list does not show, and so does not load.
+    list_leaves_out: ClassVar[list[str]] = []
 
     list_per_page = 50
     list_max_show_all = 0
@@ -131,7 +134,7 @@ class ServiceAdmin(ModelAdmin):
         return f"{self.opts.app_label}_{self.opts.model_name}_{view}"
 
     def get_urls(self) -> list[URLPattern]:
-        edit = self.admin_site.admin_view(self.changeform_view)
+        edit = self.admin_site.admin_view(self.edit_view)
         own = [path("<object_id>/edit/", edit, name=self.url_name("edit")), *marked_urls(self)]
         return own + super().get_urls()
 
@@ -141,6 +144,9 @@ class ServiceAdmin(ModelAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         title = {"title": capfirst(self.opts.verbose_name_plural)}
         return super().changelist_view(request, title | (extra_context or {}))
+
+    def get_changelist(self, request: HttpRequest, **options: Any) -> Any:
+        return LeanChangeList
 
     def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int) -> Any:
         return NextPagePaginator(queryset, per_page, max(whole_number(request, "p"), 1))
@@ -165,7 +171,20 @@ class ServiceAdmin(ModelAdmin):
         found = [{"id": row.pk, "text": str(row)} for row in self.offer(rows)[:MOST_OPTIONS]]
         return JsonResponse({"options": found})
 
+    def list_url(self, view: str = "changelist") -> str:
+        return reverse(f"admin:{self.url_name(view)}")
+
     # Forms
+
+    def submit(self, request: Any, row: Any, fields: list[str]) -> Any:
+        """Save some fields of the form from a button or dialog. With no row, make one."""
+        actor_of(request).require(
+            (self.change_needs if row else self.add_needs) or Can.OWN,
+            self.company_id_of(request, row),
+        )
+        form = self.get_form(request, row, fields=fields)(request.POST, instance=row)
+        cleaned(form)
+        return self.save_form(request, form, change=row is not None)
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
         if not db_field.is_relation or db_field.name in self.autocomplete_fields:
@@ -181,6 +200,11 @@ class ServiceAdmin(ModelAdmin):
         form.refusal, form.request = getattr(request, "refusal", None), request
         return form
 
+    def edit_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        if not self.has_change_permission(request, visible_row(self, request, object_id)):
+            raise PermissionDenied
+        return self.changeform_view(request, object_id)
+
     def changeform_view(self, request: Any, *args: Any, **options: Any) -> HttpResponse:
         try:
             return super().changeform_view(request, *args, **options)
@@ -191,7 +215,11 @@ class ServiceAdmin(ModelAdmin):
     def render_change_form(self, request: Any, context: Any, *args: Any, **options: Any) -> Any:
         row = context["original"]
         context |= {"title": str(row) if row else self.add_label or context["title"]}
-        context |= {"subtitle": None, "model_admin": self}
+        context |= {
+            "subtitle": None,
+            "model_admin": self,
+            "save_label": not row and self.save_new_label,
+        }
         return super().render_change_form(request, context, *args, **options)
 
     def save_form(self, request: HttpRequest, form: ServiceForm, change: bool) -> models.Model:

@@ -48,10 +48,18 @@ def _url(model_admin: Any, name: str, kind: str) -> URLPattern:
         row = visible_row(model_admin, request, object_id)
         return acting(request, lambda: method(request, actor_of(request), row))
 
-    view = {"list_view": list_view, "row_view": row_view, "row_action": row_action}[kind]
+    @require_POST
+    def list_action(request: HttpRequest) -> HttpResponse:
+        if not model_admin.has_view_permission(request):
+            raise PermissionDenied
+        return acting(request, lambda: method(request, actor_of(request)))
+
+    view = next(
+        each for each in (list_view, list_action, row_view, row_action) if each.__name__ == kind
+    )
     route = name.replace("_", "-") + "/"
     return path(
-        route if kind == "list_view" else f"<object_id>/{route}",
+        route if kind.startswith("list") else f"<object_id>/{route}",
         model_admin.admin_site.admin_view(view),
         name=model_admin.url_name(name),
     )

@@ -11,8 +11,13 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import capfirst
+from django.utils.translation import gettext as _
 
+from companies.base.admin.forms import unix_lines
+from companies.base.admin.scope import current_company
+from companies.base.api.bodies import MAX_TEXT
 from companies.base.errors import DomainError, Forbidden, Invalid, Missing
+from companies.vault.concealment import conceal
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,7 +42,7 @@ def is_scripted(request: HttpRequest) -> bool:
     return "X-Live" in request.headers
 
 
-def acting(request: HttpRequest, act: Callable[[], Done | None]) -> HttpResponse:
+def acting(request: HttpRequest, act: Callable[[], Done | HttpResponse | None]) -> HttpResponse:
     """Run a button's service. A refusal is shown as its sentence, and what was typed stays."""
     try:
         done = act() or Done()
@@ -48,6 +53,8 @@ def acting(request: HttpRequest, act: Callable[[], Done | None]) -> HttpResponse
             raise
         messages.error(request, str(error))
         return HttpResponseRedirect(_back(request))
+    if isinstance(done, HttpResponse):
+        return done
     if is_scripted(request) and not done.location:
         return JsonResponse({"message": done.message})
     if done.message:
@@ -71,6 +78,14 @@ def cleaned(form: forms.BaseForm) -> dict[str, Any]:
     return form.cleaned_data
 
 
+def typed(request: HttpRequest, name: str, most: int = MAX_TEXT) -> str:
+    """Text from a form, without the values of the company's secrets."""
+    text = unix_lines(request.POST.get(name, "")).replace("\0", "").strip()
+    if len(text) > most:
+        raise Invalid(_("Keep this to %(most)s characters.") % {"most": f"{most:,}"})
+    return conceal(getattr(current_company(request), "pk", None), text)
+
+
 def whole_number(request: HttpRequest, name: str, default: int = 0) -> int:
     text = request.GET.get(name, "")
     return int(text) if text.isascii() and text.isdecimal() and len(text) < 10 else default
@@ -87,4 +102,5 @@ def _marked(kind: str) -> Callable[[F], F]:
 # Each gives a ServiceAdmin's method the URL named `admin:<app>_<model>_<method>`.
 row_action = _marked("row_action")  # POST: (request, actor, row) -> Done | None
 row_view = _marked("row_view")  # GET: (request, row) -> HttpResponse
+list_action = _marked("list_action")  # POST: (request, actor) -> Done | HttpResponse | None
 list_view = _marked("list_view")  # GET: (request) -> HttpResponse

@@ -26,7 +26,7 @@ def first_options(rows: QuerySet[Any], chosen: list[Any]) -> tuple[list[Any], st
     first = list(offered(model, rows)[: MOST_OPTIONS + 1])
     search = ""
     if len(first) > MOST_OPTIONS:
-        if not hasattr(admin.site._registry.get(model), "options"):
+        if not getattr(admin.site._registry.get(model), "search_fields", None):
             return list(rows), ""
         search = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_options")
         first.pop()
@@ -89,3 +89,13 @@ class MomentInput(forms.DateTimeInput):
 
     def __init__(self, attrs: Any = None) -> None:
         super().__init__(attrs, "%Y-%m-%dT%H:%M")
+
+
+class Cards(forms.RadioSelect):
+    def __init__(self) -> None:
+        super().__init__({"class": "cards"})
+
+
+def explained(label: object, about: object) -> str:
+    """A choice's label for `Cards`."""
+    return format_html("<span>{}<small>{}</small></span>", label, about)

@@ -34,6 +34,7 @@ export async function redraw() {
     const copy = fresh.getElementById(part.id);
     if (copy) morph(part, copy);
   }
+  document.dispatchEvent(new Event("redrawn"));
   if (wasAtEnd && document.querySelector("[data-follow]")) page.scrollTop = page.scrollHeight;
 }
 
@@ -61,7 +62,7 @@ function connect(failures = 0) {
 }
 
 export function listen() {
-  if (!shell.dataset.company || !document.querySelector("#content [data-live]")) return;
+  if (!shell.dataset.company || !document.querySelector("#content [data-live]:not(#stopped)")) return;
   connect();
   setInterval(refresh, 60000);
   document.addEventListener("visibilitychange", () => isStale && refresh());

@@ -4,7 +4,7 @@ import "./log.js";
 import "./mentions.js";
 import "./pickers.js";
 import { listen } from "./live.js";
-import { on } from "./page.js";
+import { headers, on } from "./page.js";
 
 const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
 document.cookie = `paperclip_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
@@ -32,18 +32,23 @@ document.addEventListener("keydown", (event) => {
 });
 
 on("change", "[name=action_toggle_all]", (all) => {
-  for (const box of all.form.querySelectorAll("tbody .action-select")) box.checked = all.checked;
+  for (const box of all.closest("table").querySelectorAll("tbody .action-select")) box.checked = all.checked;
 });
 
 on("click", "a[data-dialog]", async (link, event) => {
   event.preventDefault();
   const dialog = document.querySelector("dialog.sheet");
-  const reply = await fetch(link.dataset.dialog);
+  const reply = await fetch(link.dataset.dialog, { headers });
   if (!reply.ok || reply.redirected) return location.assign(link.href);
   if (dialog.dataset.from !== link.dataset.dialog) dialog.innerHTML = await reply.text();
   dialog.dataset.from = link.dataset.dialog;
   dialog.showModal();
 });
+on("click", "details[data-fetch] > summary", async ({ parentElement: details }) => {
+  if (!details.open) details.lastElementChild.innerHTML = await (await fetch(details.dataset.fetch, { headers })).text();
+});
 on("click", "[data-close]", (button) => button.closest("dialog").close());
+
+document.addEventListener("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, headers));
 
 listen();

@@ -1,0 +1,3 @@
+from paperclip_site.admin.staff import agents, skills
+
+__all__ = ["agents", "skills"]

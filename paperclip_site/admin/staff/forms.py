@@ -1,0 +1,153 @@
+from typing import Any
+
+from django import forms
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from agents.budgets.amounts import MICROS_PER_CENT, MoneyField
+from agents.staff.models import Skill
+from agents.staff.policy import LONGEST_INTERVAL_SEC, Policy
+from agents.wakes.models import Source
+from companies.base.admin import ServiceForm, actor_of, current_company
+from companies.base.admin.widgets import Cards, JoinedHiddenInput, explained
+
+USUAL_BUDGET = 50_000_000
+RHYTHMS = {
+    "work": (_("When given work"), _("Starts when it gets a task, a message or an answer.")),
+    "timer": (_("On a timer"), _("Also looks at its work at regular times.")),
+    "cautious": (_("Cautious"), _("Runs only when you press Run now.")),
+}
+LIMITS = {
+    "at_once": "maxConcurrentRuns",
+    "daily_runs": "maxDailyRuns",
+    "daily_tokens": "maxDailyTokens",
+}
+
+
+def rhythm_of(policy: Policy) -> str:
+    if policy.timer_sec:
+        return "timer"
+    return "work" if Source.ASSIGNMENT in policy.wakes_on else "cautious"
+
+
+class RhythmForm(ServiceForm):
+    """Turns its plain fields into the agent's `runtime_config`, leaving the rest of that alone."""
+
+    rhythm = forms.ChoiceField(
+        label=_("When it works"),
+        choices=lambda: [(name, explained(*words)) for name, words in RHYTHMS.items()],
+        widget=Cards,
+        required=False,
+    )
+    minutes = forms.IntegerField(
+        label=_("Minutes between looks"),
+        min_value=1,
+        max_value=LONGEST_INTERVAL_SEC // 60,
+        required=False,
+    )
+
+    def prepare(self) -> None:
+        policy = self.instance.policy
+        self.initial |= {"rhythm": rhythm_of(policy), "minutes": -(-policy.timer_sec // 60) or 60}
+        company_id = getattr(current_company(self.request), "pk", None)
+        skills = Skill.objects.filter(company_id=company_id).order_by("name")
+        if "desired_skills" in self.fields:
+            self.fields["desired_skills"] = field = forms.MultipleChoiceField(
+                label=gettext("Skills"),
+                choices=list(skills.values_list("slug", "name")),
+                widget=forms.CheckboxSelectMultiple({"class": "choices"}),
+                required=False,
+            )
+            field.hidden_widget = JoinedHiddenInput
+            field.help_text = "" if field.choices else gettext("The company has no skills yet.")
+        if manager := self.fields.get("reports_to"):
+            manager.empty_label = gettext("Nobody")  # type: ignore[attr-defined]
+
+    def heartbeat_changes(self, values: dict[str, Any]) -> dict[str, Any]:
+        rhythm, minutes = values.pop("rhythm", ""), values.pop("minutes", None)
+        changes: dict[str, Any] = {}
+        if rhythm:
+            by_itself = rhythm != "cautious"
+            changes |= {"enabled": rhythm == "timer", "wakeOnOnDemand": True}
+            changes |= {"wakeOnAssignment": by_itself, "wakeOnAutomation": by_itself}
+        if self.cleaned_data["rhythm"] == "timer" and (rhythm or minutes):
+            changes["intervalSec"] = 60 * (self.cleaned_data["minutes"] or 60)
+        return changes
+
+    def values(self) -> dict[str, Any]:
+        values = super().values()
+        if changes := self.heartbeat_changes(values):
+            config = self.instance.runtime_config
+            values["runtime_config"] = config | {"heartbeat": config.get("heartbeat", {}) | changes}
+        return values
+
+
+class HireForm(RhythmForm):
+    budget = MoneyField(
+        label=_("Monthly budget"),
+        initial=USUAL_BUDGET,
+        required=False,
+        help_text=_("It stops when this is spent. Leave it empty for no limit."),
+    )
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.fields["title"].widget.attrs["placeholder"] = gettext("Copywriter")
+        self.fields["instructions"].widget.attrs["placeholder"] = gettext(
+            "What is the job, and what should it always or never do?"
+        )
+        profile: Any = self.fields["profile"]
+        profile.required, profile.empty_label = True, None
+        if actor_of(self.request).is_operator:
+            address = reverse("admin:staff_runtimeprofile_runtimes")
+            profile.help_text = format_html(
+                '<a class="link" href="{}">{}</a>', address, gettext("Add something else to run on")
+            )
+        else:
+            profile.help_text = gettext("The operator of this installation adds to this list.")
+
+    def values(self) -> dict[str, Any]:
+        values = super().values()
+        values["budget_monthly_cents"] = (values.pop("budget") or 0) // MICROS_PER_CENT
+        return values
+
+
+class AgentForm(RhythmForm):
+    at_once = forms.IntegerField(
+        label=_("Runs at once"), min_value=1, max_value=1000, required=False
+    )
+    daily_runs = forms.IntegerField(
+        label=_("Most runs a day"), min_value=0, max_value=2**31 - 1, required=False
+    )
+    daily_tokens = forms.IntegerField(
+        label=_("Most tokens a day"), min_value=0, max_value=2**53, required=False
+    )
+    daily_spend = MoneyField(label=_("Most spend a day"), required=False)
+
+    def prepare(self) -> None:
+        super().prepare()
+        policy = self.instance.policy
+        cents = policy.max_daily_cost_cents
+        self.initial |= {
+            "at_once": policy.max_concurrent_runs,
+            "daily_runs": policy.max_daily_runs,
+            "daily_tokens": policy.max_daily_tokens,
+            "daily_spend": None if cents is None else cents * MICROS_PER_CENT,
+        }
+        if profile := self.fields.get("profile"):
+            profile.empty_label = gettext("Settings of its own")  # type: ignore[attr-defined]
+            self.fields["instructions"].help_text = gettext(
+                "After a change, its next run starts a fresh conversation."
+            )
+
+    def heartbeat_changes(self, values: dict[str, Any]) -> dict[str, Any]:
+        changes = super().heartbeat_changes(values)
+        if "at_once" in values:
+            values["at_once"] = values["at_once"] or 1
+        changes |= {key: values.pop(name) for name, key in LIMITS.items() if name in values}
+        if "daily_spend" in values:
+            micros = values.pop("daily_spend")
+            changes["maxDailyCostCents"] = None if micros is None else micros // MICROS_PER_CENT
+        return changes

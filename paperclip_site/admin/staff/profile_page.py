@@ -1,0 +1,196 @@
+"""The agent's page: what it shows, and its buttons."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from agents.budgets.amounts import format_money
+from agents.budgets.selectors import month_of
+from agents.issues.models import Issue
+from agents.issues.services.creating import issue_create
+from agents.staff.models import Agent, Skill
+from agents.staff.services.agents import agent_roll_back
+from agents.staff.services.keys import key_create, key_revoke
+from agents.staff.services.memory import memory_delete, memory_set
+from agents.staff.services.status import agent_pause, agent_resume, agent_terminate
+from companies.base.admin import Done, ServiceAdmin, current_company, row_action, typed
+from companies.base.admin.display import admin_url
+from companies.base.writes import writing
+from companies.org.actor import Actor
+from companies.vault.concealment import conceal
+from paperclip_site.admin.staff.forms import RHYTHMS, rhythm_of
+from paperclip_site.admin.why import why_agents
+from runs.adapters.registry import ADAPTERS
+from runs.admin.runs import BULKY, started
+from runs.models import Run
+from runs.services import agent_wake, sessions_reset
+
+RECORD_RUNS = 100
+TABS = {
+    "": gettext_lazy("Overview"),
+    "instructions": gettext_lazy("Instructions and skills"),
+    "memory": gettext_lazy("Memory"),
+    "history": gettext_lazy("Settings history"),
+    "advanced": gettext_lazy("Advanced"),
+}
+SETTINGS = {
+    "name": gettext_lazy("Name"),
+    "title": gettext_lazy("Job title"),
+    "role": gettext_lazy("Role"),
+    "capabilities": gettext_lazy("Good at"),
+    "instructions": gettext_lazy("Instructions"),
+    "desired_skills": gettext_lazy("Skills"),
+    "reports_to_id": gettext_lazy("Manager"),
+    "profile_id": gettext_lazy("Runs on"),
+    "adapter_type": gettext_lazy("Runtime"),
+    "adapter_config": gettext_lazy("Runtime settings"),
+    "runtime_config": gettext_lazy("When it works, and its limits"),
+}
+READABLE = ("name", "title", "role", "capabilities", "instructions", "desired_skills")
+
+
+def track_record(agent: Agent) -> dict[str, Any]:
+    """Over its last runs that ended by themselves. A stopped one says nothing of the agent."""
+    ended = agent.runs.filter(
+        status__in=[Run.Status.SUCCEEDED, Run.Status.FAILED, Run.Status.TIMED_OUT]
+    )
+    rows = list(
+        ended.order_by("-created_at").values_list("status", "started_at", "finished_at")[
+            :RECORD_RUNS
+        ]
+    )
+    times = [end - start for _status, start, end in rows if start and end]
+    succeeded = sum(row[0] == Run.Status.SUCCEEDED for row in rows)
+    return {
+        "count": len(rows),
+        "percent": round(100 * succeeded / len(rows)) if rows else None,
+        "average": sum(times, timedelta()) / len(times) if times else None,
+    }
+
+
+def settings_history(agent: Agent) -> list[Any]:
+    """Each revision gets `changes`. Runtime settings hold secrets, so those are only named."""
+    revisions: list[Any] = list(agent.revisions.order_by("-created_at")[:30])
+    values = [
+        [
+            [name, *([revision.before[name], revision.after[name]] if name in READABLE else [])]
+            for name in SETTINGS
+            if revision.before[name] != revision.after[name]
+        ]
+        for revision in revisions
+    ]
+    for revision, changes in zip(revisions, conceal(agent.company_id, values), strict=True):
+        revision.changes = [
+            (SETTINGS[name], [", ".join(v) if isinstance(v, list) else v for v in sides])
+            for name, *sides in changes
+        ]
+    return revisions
+
+
+class AgentPageAdmin(ServiceAdmin):
+    detail_template = "staff/agent.html"
+
+    def detail(self, request: HttpRequest, agent: Agent) -> dict[str, Any]:
+        company, month = current_company(request), month_of(agent)
+        assert company
+        tab = request.GET.get("tab", "")
+        tasks = agent.issues.filter(
+            status__in=[Issue.Status.BACKLOG, *Issue.ACTIVE], hidden_at=None
+        )
+        return {
+            "why": why_agents([agent], company)[agent.pk],
+            "tabs": TABS,
+            "tab": tab if tab in TABS else "",
+            "record": track_record(agent),
+            "month": month,
+            "budget": format_money(month.budget),
+            "rhythm": RHYTHMS[rhythm_of(agent.policy)][0],
+            "runs_on": agent.profile or getattr(ADAPTERS.get(agent.adapter_type), "label", ""),
+            "tasks": tasks.order_by("rank", "-number")[:12],
+            "runs": agent.runs.select_related("issue").defer(*BULKY).order_by("-created_at")[:10],
+            "reports": agent.reports.exclude(status=Agent.Status.TERMINATED).order_by("name")[:30],
+            "skills": Skill.objects.filter(company=company, slug__in=agent.desired_skills),
+            "memories": agent.memories.order_by("key"),
+            "revisions": lambda: settings_history(agent),
+            "keys": agent.keys.order_by("-created_at")[:50],
+        }
+
+    @row_action
+    def run_now(self, request: HttpRequest, actor: Actor, agent: Agent) -> Done:
+        tasks = Issue.objects.filter(company_id=agent.company_id)
+        issue = tasks.by_id(request.POST["issue"]) if request.POST.get("issue") else None
+        done = started(agent_wake(actor=actor, agent=agent, issue=issue))
+        return Done(_("%(name)s is starting.") % {"name": agent}) if issue else done
+
+    @row_action
+    def pause(self, request: HttpRequest, actor: Actor, agent: Agent) -> Done:
+        agent_pause(actor=actor, agent=agent)
+        return Done(_("%(name)s is paused.") % {"name": agent})
+
+    @row_action
+    def resume(self, request: HttpRequest, actor: Actor, agent: Agent) -> Done:
+        agent_resume(actor=actor, agent=agent)
+        return Done(_("%(name)s is back at work.") % {"name": agent})
+
+    @row_action
+    def terminate(self, request: HttpRequest, actor: Actor, agent: Agent) -> None:
+        agent_terminate(actor=actor, agent=agent)
+
+    @row_action
+    def start_fresh(self, request: HttpRequest, actor: Actor, agent: Agent) -> Done:
+        sessions_reset(actor=actor, agent=agent)
+        return Done(_("Its next run starts a new conversation."))
+
+    @row_action
+    def chat(self, request: HttpRequest, actor: Actor, agent: Agent) -> Done:
+        """One lasting task for each person and agent. A message reopens it."""
+        mine: dict[str, Any] = {
+            "origin_kind": "chat",
+            "origin_id": actor.id,
+            "assignee_agent_id": agent.pk,
+        }
+        names = {"person": actor.name, "name": agent.name}
+        with writing(agent.company_id):
+            issue = Issue.objects.filter(**mine).first() or issue_create(
+                actor=actor,
+                company_id=agent.company_id,
+                title=_("Chat between %(person)s and %(name)s") % names,
+                description=_(
+                    "Answer each message in a comment, then mark this task as done. "
+                    "The next message reopens it."
+                ),
+                status=Issue.Status.BACKLOG,
+                **mine,
+            )
+        return Done(location=admin_url(issue))
+
+    @row_action
+    def remember(self, request: HttpRequest, actor: Actor, agent: Agent) -> Done:
+        memory_set(
+            actor=actor, agent=agent, key=typed(request, "key"), value=typed(request, "value")
+        )
+        return Done(_("Saved."))
+
+    @row_action
+    def forget(self, request: HttpRequest, actor: Actor, agent: Agent) -> None:
+        memory_delete(actor=actor, memory=agent.memories.by_id(request.POST.get("memory")))
+
+    @row_action
+    def roll_back(self, request: HttpRequest, actor: Actor, agent: Agent) -> Done:
+        agent_roll_back(actor=actor, revision=agent.revisions.by_id(request.POST.get("revision")))
+        return Done(_("Those settings are back."))
+
+    @row_action
+    def add_key(self, request: HttpRequest, actor: Actor, agent: Agent) -> HttpResponse:
+        _key, token = key_create(
+            actor=actor, agent=agent, name=typed(request, "name", 200) or _("Key")
+        )
+        back = f"{admin_url(agent)}?tab=advanced"
+        return self.show(request, "shell/token.html", _("New key"), token=token, back=back)
+
+    @row_action
+    def revoke_key(self, request: HttpRequest, actor: Actor, agent: Agent) -> None:
+        key_revoke(actor=actor, key=agent.keys.by_id(request.POST.get("key")))

@@ -1,0 +1,3 @@
+from runs.admin import profiles, runs
+
+__all__ = ["profiles", "runs"]

@@ -1,0 +1,77 @@
+"""A page's worth of a run's transcript and of its log."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+import orjson
+
+from runs import logs
+from runs.models import Run, RunEvent
+
+EVENTS = 150
+LOG_BYTES = 2**17
+SHOWN_CHARACTERS = 8000
+
+
+@dataclass
+class Step:
+    """An entry of the transcript. A tool's call and its result make one step."""
+
+    event: RunEvent
+    result: RunEvent | None = None
+
+    @property
+    def input(self) -> str:
+        given = (self.event.payload or {}).get("input")
+        if not given or isinstance(given, str):
+            return (given or "")[:SHOWN_CHARACTERS]
+        items = given.items() if isinstance(given, dict) else [("input", given)]
+        return "\n".join(f"{name}: {_as_text(value)}" for name, value in items)[:SHOWN_CHARACTERS]
+
+    @property
+    def gist(self) -> str:
+        return self.input[:140].partition("\n")[0]
+
+    @property
+    def output(self) -> str:
+        return self.result.message[:SHOWN_CHARACTERS] if self.result else ""
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.result and (self.result.payload or {}).get("isError"))
+
+    @property
+    def took(self) -> timedelta | None:
+        return self.result.created_at - self.event.created_at if self.result else None
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def steps(run: Run, until: int = 0, most: int = EVENTS) -> list[Step]:
+    """The last entries up to that number, or up to now."""
+    events = run.events.filter(seq__lte=until) if until else run.events.all()
+    found: list[Step] = []
+    calls: dict[str, Step] = {}
+    for event in reversed(list(events.order_by("-seq")[:most])):
+        call_id = str((event.payload or {}).get("id"))
+        if event.event_type == "tool_result" and call_id in calls:
+            calls.pop(call_id).result = event
+            continue
+        found.append(Step(event))
+        if event.event_type == "tool_call":
+            calls[call_id] = found[-1]
+    return found
+
+
+def log_window(run: Run, end: int = 0) -> dict[str, Any]:
+    """The whole lines in the last stretch before `end`, and the offsets that they lie between."""
+    end = min(end or run.log_bytes, run.log_bytes)
+    start = max(end - LOG_BYTES, 0)
+    content = b"".join(logs.pieces(run.pk, start, end))
+    first = content.find(b"\n") + 1 if start else 0
+    whole = content[first : content.rfind(b"\n") + 1]
+    lines = [orjson.loads(line) for line in whole.splitlines()]
+    return {"lines": lines, "start": start + first, "end": end}

@@ -15,7 +15,6 @@ from companies.base.admin import actor_of
 from runs.engine import hosts
 from runs.models import Host, Run
 
-
 # Single sign-on is set up by variables, so django-allauth's own pages would only mislead.
 admin.site.unregister([EmailAddress, SocialAccount, SocialApp, SocialToken])
 

@@ -1,0 +1,353 @@
+"""Walks every route and admin page as nobody, as another company and as each role.
+
+Routes and pages are found by themselves. One that names a new kind of row fails here until
+`furnish` makes such a row.
+"""
+
+import re
+from uuid import uuid4
+
+import pytest
+from django.apps import apps
+from django.contrib import admin
+from django.test import Client
+from django.urls import get_resolver
+from django.utils import timezone
+from rest_framework import serializers
+
+from companies.base.api import bodies
+from companies.base.api.routes import api
+from companies.base.models import CompanyRecord
+from companies.org.actor import Can
+from tests.support import cast
+from tests.support.office import sh
+
+MARKER = "marker-7f3a9c-secret"
+NAME = "Zanzibar"
+MISSING = str(uuid4())
+# Where a path's second id means something else than under an issue.
+ELSEWHERE = {"agents/<agent>/config-revisions": {"revision_id": "config_revision"}}
+
+
+def furnish(office, name=NAME):
+    """One of everything, by the names that paths use. All that holds a secret holds the marker."""
+    board, company = office.api, office.path
+    secret = board.post(f"{company}/secrets", name=name, value=f"{MARKER}-vault")
+    hidden = {"env": {"PLAIN": f"{MARKER}-env"}, "apiKey": f"{MARKER}-key"}
+    agent = office.hire(sh("true", **hidden), name=name, budgetMonthlyCents=100)
+    board.patch(f"/agents/{agent['id']}", adapterConfig={"headers": {"X-A": f"{MARKER}-header"}})
+    board.post(f"{company}/agent-hires", name=f"{name} II", adapterConfig=hidden)
+    project = board.post(f"{company}/projects", name=name, env={"A": f"{MARKER}-project"})
+    repository = f"https://me:{MARKER}-url@example.com/r.git"
+    issue = office.task(agent, title=name, projectId=project["id"])
+    task = f"/issues/{issue['id']}"
+    inside = cast.in_run(office, agent, issue)
+    document = board.put(f"{task}/documents/plan", format="markdown", body=name)
+    routine = board.post(f"{company}/routines", title=name, assigneeAgentId=agent["id"])
+    trigger = board.post(f"/routines/{routine['id']}/triggers", kind="webhook")["trigger"]
+    board.put(f"/agents/{agent['id']}/memory/note", value=name)
+    spend = {"provider": "p", "model": "m", "costCents": 90, "occurredAt": timezone.now()}
+    board.post(f"{company}/cost-events", agentId=agent["id"], **spend)
+    upload = {"file": ("a.txt", name.encode(), "text/plain")}
+    question = {"kind": "request_confirmation", "payload": {"version": 1, "prompt": name}}
+    request = {"type": "request_board_approval", "payload": {"title": name}}
+    rows = {
+        "company": office.company,
+        "agent": agent,
+        "issue": issue,
+        "project": project,
+        "secret": secret,
+        "routine": routine,
+        "routine_trigger": trigger,
+        "run": {"id": str(inside.run_id)},
+        "user": {"id": str(board.user.pk)},
+        "goal": board.post(f"{company}/goals", title=name),
+        "label": board.post(f"{company}/labels", name=name, color="#112233"),
+        "approval": inside.post(f"{company}/approvals", **request),
+        "incident": board.get(f"{company}/budgets/overview")["activeIncidents"][0],
+        "attachment": board.call("POST", f"{company}{task}/attachments", files=upload),
+        "product": board.post(f"{task}/work-products", type="branch", provider="p", title=name),
+        "comment_id": office.comment(issue, name),
+        "interaction_id": inside.post(f"{task}/interactions", **question),
+        "workspace_id": board.post(f"/projects/{project['id']}/workspaces", repoUrl=repository),
+        "revision_id": {"id": document["latestRevisionId"]},
+        "config_revision": board.get(f"/agents/{agent['id']}/config-revisions")[0],
+        "key_id": board.get(f"/agents/{agent['id']}/keys")[0],
+        "skill_id": board.post(f"{company}/skills", name=name),
+        "profile_id": board.post(
+            "/runtime-profiles", name=str(uuid4()), adapterType="process", adapterConfig=hidden
+        ),
+    }
+    office.inside = inside
+    words = {"key": "note", "document_key": "plan", "adapter_type": "process"}
+    return {kind: row["id"] for kind, row in rows.items()} | words
+
+
+@pytest.fixture
+def ids(acme):
+    return furnish(acme)
+
+
+def routes():
+    get_resolver().url_patterns  # noqa: B018  loading the URLs registers the routes
+    return [
+        route for methods in api.routes.values() for route in methods.values() if not route.public
+    ]
+
+
+def address(route, ids):
+    aliases = next(
+        (names for start, names in ELSEWHERE.items() if route.path.startswith(start)), {}
+    )
+    return "/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda m: ids[aliases.get(m[1], m[1])], route.path)
+
+
+def is_for_a_company(route):
+    return not {"profile_id", "adapter_type"}.issuperset(route.placeholders)
+
+
+def ask(client, route, ids, body=None):
+    """The status and text of the reply. An endless stream is not read."""
+    if not route.gives_json and route.method == "GET" and "attachment" not in route.placeholders:
+        headers = {"Authorization": f"Bearer {client.token}"} if client.token else {}
+        reply = Client().get(f"/api{address(route, ids)}", headers=headers)
+        return reply.status_code, "" if reply.streaming else reply.text
+    reply = client.send(route.method, address(route, ids), json=body or {})
+    return reply.status_code, reply.text
+
+
+def snapshot(company_id=None):
+    """Every row of the company, or of all, but for the notes of refused requests."""
+    rows = {}
+    for model in apps.get_models():
+        if issubclass(model, CompanyRecord):
+            found = model.objects.filter(**{"company_id": company_id} if company_id else {})
+            if model.__name__ == "Activity":
+                found = found.exclude(action="request.refused")
+            rows[model] = list(found.order_by("pk").values_list())
+    return rows | {"companies": list(apps.get_model("org.Company").objects.values_list())}
+
+
+def test_nobody_gets_in_without_a_credential(acme, ids):
+    before = snapshot()
+
+    for stranger in (acme.api.using(None), acme.api.using("pcp_" + "0" * 48)):
+        assert [r.path for r in routes() if ask(stranger, r, ids)[0] != 401] == []
+
+    assert snapshot() == before
+
+
+def test_another_companys_ids_in_a_path_answer_as_missing_ones(acme, ids, rival):
+    own = furnish(rival, "Other")
+    loner = cast.person("loner")
+    before = snapshot(acme.id)
+
+    for client in (rival.api, rival.inside, loner):
+        for route in filter(is_for_a_company, routes()):
+            # All the ids foreign, and then only the last, under rows of the caller's own.
+            for kinds in {frozenset(ids), frozenset(route.placeholders[-1:]) | {"config_revision"}}:
+                kinds = {kind for kind in kinds if len(ids[kind]) == len(MISSING)}
+                if kinds & set(route.placeholders):
+                    foreign = ask(client, route, own | {kind: ids[kind] for kind in kinds})
+                    missing = ask(client, route, own | dict.fromkeys(kinds, MISSING))
+                    assert foreign[0] in (400, 403, 404), (route.method, route.path, foreign)
+                    assert foreign == missing, (route.method, route.path)
+
+    assert snapshot(acme.id) == before
+
+
+def example(field, own):
+    match field:
+        case bodies.Id():
+            return own["agent"]
+        case serializers.ChoiceField():
+            return next(iter(field.choices))
+        case serializers.ListField():
+            return [example(field.child, own)]
+        case serializers.DateTimeField():
+            return timezone.now().isoformat()
+        case serializers.IntegerField():
+            return 1
+        case serializers.CharField():
+            return f"text {uuid4().hex[:6]}"
+        case bodies.Body():
+            return {key: example(each, own) for key, each in field.fields.items() if each.required}
+    return {}
+
+
+def test_another_companys_ids_in_a_body_answer_as_missing_ones(acme, ids, rival):
+    own = furnish(rival, "Other")
+    kinds = "agent issue project goal label user run approval company comment_id"
+    before, tried = snapshot(acme.id), 0
+
+    for route in routes():
+        schema = route.body()
+        for key, field in schema.fields.items():
+            is_list = isinstance(getattr(field, "child", None), bodies.Id)
+            if not (is_list or isinstance(field, bodies.Id)):
+                continue
+
+            def status(value):
+                body = {} if route.method == "PATCH" else example(schema, own)  # noqa: B023
+                return ask(rival.api, route, own, body | {key: [value] if is_list else value})[0]  # noqa: B023
+
+            expected = status(MISSING)
+            for kind in kinds.split():
+                assert status(ids[kind]) == expected < 500, (route.method, route.path, key, kind)
+                tried += expected == 404
+
+    assert tried > 200
+    assert snapshot(acme.id) == before
+
+
+@pytest.mark.parametrize(
+    ("role", "may"),
+    [("viewer", set()), ("reviewer", {Can.DECIDE, Can.BUDGET})],
+)
+def test_a_role_changes_nothing_outside_its_powers(acme, ids, role, may):
+    client = cast.person(role, acme, role)
+    before = snapshot()
+
+    for route in routes():
+        is_a_reviewers_word = role == "reviewer" and route.path == "approvals/<approval>/comments"
+        if route.method != "GET" and route.needs not in may and not is_a_reviewers_word:
+            assert ask(client, route, ids)[0] == 403, (route.method, route.path)
+
+    assert snapshot() == before
+
+
+def test_a_person_in_no_company_can_make_nothing(db):
+    loner = cast.person("loner")
+
+    answers = {
+        r.path: ask(loner, r, {})[0] for r in routes() if not r.placeholders and r.method != "GET"
+    }
+
+    assert set(answers.values()) == {403} and "companies" in answers
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"adapterConfig": {"command": "/bin/echo"}},
+        {"adapterConfig": {"args": ["marker"]}},
+        {"adapterConfig": {"env": {"A": "b"}}},
+        {"adapterConfig": {"cwd": "/"}},
+        {"adapterConfig": {"model": "dearest"}},
+        {"adapterType": "claude_local"},
+        {"budgetMonthlyCents": 10**6},
+    ],
+    ids=str,
+)
+def test_only_the_operator_sets_what_the_host_obeys(acme, ids, change):
+    acme.api.patch(acme.path, agentsHireWithoutApproval=True)
+    acme.api.patch(f"/agents/{ids['agent']}/permissions", canCreateAgents=True, canAssignTasks=True)
+    rollback = f"/agents/{ids['agent']}/config-revisions/{ids['config_revision']}/rollback"
+
+    for client in (acme.inside, cast.person("manager", acme, "manager")):
+        client.patch(f"/agents/{ids['agent']}", 403, **change)
+        if client is acme.inside or "budgetMonthlyCents" not in change:
+            hire = client.post(f"{acme.path}/agent-hires", name="Proxy", **change)
+            assert hire["agent"]["status"] == "pending_approval"
+            client.post(f"/approvals/{hire['approval']['id']}/approve", 403)
+    acme.inside.post(rollback, 403)
+
+
+def test_an_agent_cannot_pass_for_a_person(acme, ids):
+    path = f"/approvals/{ids['approval']}/approve"
+    nobody = acme.api.using(None)
+
+    assert (
+        nobody.send("POST", path, {"X-Authorization": f"Bearer {acme.api.token}"}).status_code
+        == 401
+    )
+    nobody.post(path, 401)
+    acme.inside.post(path, 403)
+
+    assert acme.api.get(f"/approvals/{ids['approval']}")["status"] == "pending"
+
+
+def test_no_route_shows_a_secret_to_any_role(acme, ids):
+    people = [cast.person(role, acme, role) for role in ("manager", "reviewer", "viewer")]
+    read = 0
+
+    for client in (acme.api, acme.inside, acme.as_agent(acme.hire()), *people):
+        for route in routes():
+            if route.method == "GET" or route.path.endswith(
+                ("export", "exports", "exports/preview")
+            ):
+                status, text = ask(client, route, ids)
+                assert status < 500 and MARKER not in text, route.path
+                read += status == 200
+
+    assert read > 300
+    assert MARKER not in str(list(apps.get_model("activity.LiveEvent").objects.values_list()))
+
+
+def pages(patterns=None, prefix="/admin/"):
+    """The admin's addresses, each with `{}` where a row's id goes."""
+    for pattern in admin.site.get_urls() if patterns is None else patterns:
+        path = prefix + str(pattern.pattern)
+        if hasattr(pattern, "url_patterns"):
+            yield from pages(pattern.url_patterns, path)
+        elif "(" not in path and not path.endswith("logout/"):
+            yield re.sub(r"<[^>]+>", "{0}", path)
+
+
+def page_addresses(company_id):
+    """Pairs of an address for each of the company's rows, and the same for a missing row."""
+    for page in pages():
+        model = None
+        if match := re.match(r"/admin/(\w+)/(\w+)/.*\{", page):
+            model = apps.all_models[match[1]].get(match[2])
+        if model is None or not hasattr(model.objects, "visible_to"):
+            yield page.format(MISSING), None
+            continue
+        lookup = (
+            {"company_id": company_id} if issubclass(model, CompanyRecord) else {"pk": company_id}
+        )
+        for pk in model.objects.filter(**lookup).values_list("pk", flat=True)[:2]:
+            yield page.format(pk), page.format(MISSING)
+
+
+def text_of(reply):
+    return reply.getvalue().decode(errors="replace")
+
+
+def test_every_page_sends_nobody_to_sign_in(acme, ids, client):
+    for url, _missing in page_addresses(acme.id):
+        reply = client.get(url, follow=True)
+        assert NAME not in text_of(reply), url
+        assert reply.status_code == 404 or reply.request["PATH_INFO"] == "/admin/login/", url
+
+
+def test_no_page_shows_or_changes_another_company(acme, ids, rival, client):
+    furnish(rival, "Other")
+    client.force_login(rival.api.user)
+    before = snapshot(acme.id)
+
+    for url, missing in page_addresses(acme.id):
+        for send in (client.get, client.post):
+            query = {"company": acme.id, "q": NAME[:-1], "term": NAME[:-1]} if not missing else {}
+            reply = send(url, query)
+            assert reply.status_code < 500 and NAME not in text_of(reply), url
+            if missing:
+                assert reply.status_code == send(missing).status_code, url
+
+    assert snapshot(acme.id) == before
+
+
+@pytest.mark.parametrize("role", ["operator", "manager", "reviewer", "viewer"])
+def test_every_page_opens_or_refuses_and_shows_no_secret(acme, ids, client, role):
+    client.force_login((acme.api if role == "operator" else cast.person(role, acme, role)).user)
+    before, opened = snapshot(), 0
+
+    for url, _missing in page_addresses(acme.id):
+        reply = client.get(url)
+        assert reply.status_code < 500 and MARKER not in text_of(reply), url
+        opened += reply.status_code == 200
+        if role == "viewer":
+            assert client.post(url, {"post": "yes"}).status_code < 500, url
+
+    assert opened > 10
+    assert snapshot() == before

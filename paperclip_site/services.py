@@ -13,6 +13,7 @@ from django.conf import settings
 from django.core.management import CommandError
 
 from paperclip_site.launcher import Launcher, Service
+from paperclip_site.listeners import run_listeners
 from paperclip_site.locks import held
 from paperclip_site.operations.housekeeping import keep_house
 from paperclip_site.operations.logs import start_sentry
@@ -34,6 +35,7 @@ def web(listener: socket.socket) -> list[Service]:
 def engine() -> list[Service]:
     return [
         Service("task cluster", run_cluster, stop_turn=1),
+        Service("listeners", run_listeners, stop_turn=1),
         Service("supervisor", lambda: Supervisor().run(), 2, patience=LONGEST_GRACE_SECONDS + 10),
     ]
 

@@ -15,17 +15,9 @@ log = logging.getLogger(__name__)
 PAUSE_AFTER_FAILURE_SECONDS = 3
 
 
-def start_errands() -> list[threading.Thread]:
-    turns = [Courier().turn, Watcher().turn]
-    threads = [threading.Thread(target=_repeat, args=[turn], daemon=True) for turn in turns]
-    for thread in threads:
-        thread.start()
-    return threads
-
-
-def run_errands() -> None:
-    for thread in start_errands():
-        thread.join()
+def run_listeners() -> None:
+    threading.Thread(target=_repeat, args=[Courier().turn], daemon=True).start()
+    _repeat(Watcher().turn)
 
 
 def _repeat(turn: Callable[[], None]) -> None:
@@ -33,6 +25,6 @@ def _repeat(turn: Callable[[], None]) -> None:
         try:
             turn()
         except Exception:
-            log.exception("An errand failed, and is tried again.")
+            log.exception("%s failed, and is tried again.", turn.__qualname__)
             connection.close()
             time.sleep(PAUSE_AFTER_FAILURE_SECONDS)

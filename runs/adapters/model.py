@@ -35,6 +35,7 @@ PROVIDERS = {
     ),
     "compatible": Provider(gettext_lazy("Another that speaks OpenAI's protocol"), ""),
 }
+PROVIDER_NAMES = {name: each.label for name, each in PROVIDERS.items()}
 TOOLS = {
     "paperclip": gettext_lazy("Tasks, documents and requests"),
     "memory": gettext_lazy("Its own notes"),
@@ -52,13 +53,28 @@ SHORTEST_KEY = 8  # a local server's placeholder, such as "ollama", is no secret
 _LEVELS = ("debug", "info", "warn", "error")
 
 
+class Labelled(Choice):
+    """A choice that forms can show in words."""
+
+    def __init__(self, labels: Json, **options: Any) -> None:
+        super().__init__(labels, **options)
+        self.choices = list(labels.items())
+
+
 class KitConfig(Config):
     api_key = Binding(label=gettext_lazy("The provider's key"), **NULLABLE)
-    provider = Choice(PROVIDERS, label=gettext_lazy("Provider"), **BLANKABLE)
+    provider = Labelled(PROVIDER_NAMES, label=gettext_lazy("Provider"), **BLANKABLE)
     model = Name(label=gettext_lazy("Model"), **BLANKABLE)
     base_url = Address(label=gettext_lazy("The provider's address"), **BLANKABLE)
-    tools = Items(Choice(TOOLS), label=gettext_lazy("Tools"), **NULLABLE)
-    ask_first = Items(Name(), label=gettext_lazy("Ask a person first before using"), **NULLABLE)
+    tools = Items(
+        Labelled(TOOLS), label=gettext_lazy("Tools"), initial=DEFAULTS["tools"], **NULLABLE
+    )
+    ask_first = Items(
+        Name(),
+        label=gettext_lazy("Ask a person first before using"),
+        help_text=gettext_lazy("Tools such as write_file, or whole groups: files, web, shell."),
+        **NULLABLE,
+    )
     tool_files = Items(
         Name(max_length=4000), label=gettext_lazy("Python files with more tools"), **NULLABLE
     )
@@ -98,7 +114,7 @@ class KitReader(ReportReader):
                 name, value = str(event["name"])[:100], float(event["value"])
                 yield Entry("metric", name, {"name": name, "value": value})
             case "tool_progress":
-                yield Entry("notice", str(event["text"]), {"id": event["id"]})
+                yield Entry("tool_progress", str(event["text"]), {"id": event["id"]})
             case "waiting":
                 yield Entry("waiting", str(event["text"]))
             case _:

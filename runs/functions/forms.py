@@ -15,7 +15,7 @@ from companies.base.admin.forms import unix_lines
 from companies.base.api.wire import Json
 from companies.base.errors import DomainError
 from companies.vault.models import Secret
-from runs.adapters.model import DEFAULTS, PROVIDERS, TOOLS
+from runs.adapters.model import DEFAULTS, PROVIDER_NAMES, TOOLS
 from runs.functions.signatures import Signature
 
 MAX_REFERENCES = 20
@@ -169,10 +169,7 @@ class ConnectForm(forms.Form):
     )
     provider = forms.ChoiceField(
         label=gettext_lazy("Provider"),
-        choices=[
-            ("", gettext_lazy("Tell from the key")),
-            *((name, each.label) for name, each in PROVIDERS.items()),
-        ],
+        choices=[("", gettext_lazy("Tell from the key")), *PROVIDER_NAMES.items()],
         required=False,
     )
     model = forms.CharField(

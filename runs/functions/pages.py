@@ -1,27 +1,22 @@
 """Two admin pages: Run now for a Python agent, and Connect a model for the operator."""
 
-from itertools import count
-from typing import Any
-
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_post_parameters
 
-from agents.staff.models import Agent, RuntimeProfile
-from agents.staff.services.profiles import profile_create
-from companies.base.admin import actor_of, current_company, page, switch_company
+from agents.staff.models import Agent
+from companies.base.admin import actor_of, page, switch_company
 from companies.base.admin.display import admin_url
-from companies.base.api.wire import Json, camel
+from companies.base.api.wire import Json
 from companies.base.errors import AgainstRule, DomainError
 from companies.org.actor import Can
 from companies.vault.models import Secret
-from runs.adapters.base import Failure
-from runs.adapters.model import ModelAdapter, model_access
-from runs.engine.setup_check import check_setup
 from runs.functions.forms import ConnectForm, InputForm
-from runs.functions.services import agent_trigger
+from runs.functions.services import agent_trigger, model_connect
 from runs.functions.signatures import signature_of
 
 MAX_SECRETS = 1000
@@ -58,29 +53,14 @@ def connect_model(request: HttpRequest) -> HttpResponse:
     form = ConnectForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            profile = _connected(request, form.cleaned_data)
-        except (DomainError, Failure) as error:
+            profile = model_connect(actor=actor_of(request), **form.cleaned_data)
+        except DomainError as error:
             form.add_error(None, str(error))
         else:
             done = _("It answered. Agents can now be hired on “%(name)s”.") % {"name": profile}
             messages.success(request, done)
-            return redirect("admin:staff_agent_add")
+            back = request.GET.get("next", "")
+            if url_has_allowed_host_and_scheme(back, request.get_host()):
+                return HttpResponseRedirect(back)
+            return redirect(f"{reverse('admin:staff_agent_add')}?profile={profile.pk}")
     return page(request, "kit/connect.html", _("Connect a model"), form=form)
-
-
-def _connected(request: Any, values: Json) -> RuntimeProfile:
-    actor, company = actor_of(request), current_company(request)
-    if company is None:
-        raise AgainstRule(_("Create a company first."))
-    given = {name: value for name, value in values.items() if value != ""}
-    access = model_access(given)
-    given |= {"provider": access["provider"], "model": access["model"]}
-    runtime: Json = {"adapter_type": ModelAdapter.name}
-    config = {camel(name): value for name, value in given.items()}
-    for step in check_setup(actor=actor, company_id=company.pk, config=config, **runtime):
-        if not step.ok:
-            raise AgainstRule(step.message)
-    taken = set(RuntimeProfile.objects.values_list("name", flat=True))
-    names = (access["model"] + f" ({number})" * (number > 1) for number in count(1))
-    name = next(each for each in names if each not in taken)
-    return profile_create(actor=actor, name=name, adapter_config=config, **runtime)

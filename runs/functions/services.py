@@ -1,20 +1,49 @@
+from itertools import count
+from typing import Any
+
 from django.utils.translation import gettext as _
 
-from agents.staff.models import Agent
+from agents.staff.models import Agent, RuntimeProfile
+from agents.staff.services.profiles import profile_create
 from agents.wakes.triggers import TRIGGERED, trigger_context
 from companies.activity import audit
-from companies.base.api.wire import Json, check_storable
+from companies.base.api.wire import Json, camel, check_storable
 from companies.base.errors import AgainstRule, Conflict, Forbidden, Invalid
 from companies.base.writes import writing
 from companies.org.actor import Actor, Can
 from companies.vault.concealment import conceal
 from companies.vault.models import Secret
+from runs.adapters.base import Failure
+from runs.adapters.model import ModelAdapter, model_access
+from runs.engine.setup_check import check_setup
 from runs.functions.checking import problems_with
 from runs.functions.signatures import Signature, signature_of
 from runs.models import Run
 from runs.services import agent_wake
 
 MAX_QUEUED = 1000
+
+
+def model_connect(*, actor: Actor, **settings: Any) -> RuntimeProfile:
+    """Make a profile of a provider's key, if its model answers. Call it outside any transaction."""
+    given = {name: value for name, value in settings.items() if value != ""}
+    try:
+        access = model_access(given)
+    except Failure as failure:
+        raise AgainstRule(failure.message) from failure
+    given |= {"provider": access["provider"], "model": access["model"]}
+    config = {camel(name): value for name, value in given.items()}
+    trial: Json = {"company_id": None, "adapter_type": ModelAdapter.name, "config": config}
+    for step in check_setup(actor=actor, **trial):
+        if not step.ok:
+            raise AgainstRule(step.message)
+    with writing(None):
+        taken = set(RuntimeProfile.objects.values_list("name", flat=True))
+        names = (access["model"] + f" ({number})" * (number > 1) for number in count(1))
+        name = next(each for each in names if each not in taken)
+        return profile_create(
+            actor=actor, name=name, adapter_type=ModelAdapter.name, adapter_config=config
+        )
 
 
 def agent_trigger(*, actor: Actor, agent: Agent, input: Json, idempotency_key: str = "") -> Run:

@@ -1,14 +1,12 @@
 """What people and agents may ask of runs."""
 
-from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from agents.budgets.gate import budget_refusal
-from agents.issues.models import Comment, Issue
-from agents.issues.services.comments import comment_add
+from agents.issues.models import Issue
 from agents.issues.services.waking import note_attention
 from agents.staff.models import Agent
 from agents.wakes.models import Source, Wake
@@ -123,16 +121,6 @@ def run_retry(*, actor: Actor, run: Run) -> Run | None:
             issue=run.issue,
             context=first.context if first else None,
         )
-
-
-def issue_interrupt(*, actor: Actor, issue: Issue, **comment: Any) -> Comment:
-    """Comment, and stop the live run so that the next one starts with that comment."""
-    with editing(actor, Can.MANAGE, issue) as issue:
-        added = comment_add(actor=actor, issue=issue, **comment)
-        if run := issue.execution_run:
-            stop_request(run, Stop.INTERRUPTED)
-            audit.record(actor, "heartbeat.cancelled", run, agent_id=run.agent_id)
-    return added
 
 
 def sessions_reset(*, actor: Actor, agent: Agent, issue_id: UUID | None = None) -> None:

@@ -25,7 +25,6 @@ from runs.admin import transcript
 from runs.admin.runs import BULKY
 from runs.engine import worktrees
 from runs.models import Run
-from runs.services import issue_interrupt
 
 Status = Issue.Status
 COMMENTS = 40
@@ -108,12 +107,11 @@ class ConversationAdmin(ServiceAdmin):
         with writing(issue.company_id):
             if names := [str(attachment_add(actor=actor, issue=issue, file=f)) for f in files]:
                 body += "\n\n" + _("Attached: %(names)s") % {"names": ", ".join(names)}
-            if "interrupt" in request.POST:
-                issue_interrupt(actor=actor, issue=issue, body=body.strip())
-            elif body and issue.origin_kind == "chat" and issue.status == Status.BACKLOG:
+            if body and issue.origin_kind == "chat" and issue.status == Status.BACKLOG:
                 issue_update(actor=actor, issue=issue, status=Status.TODO, comment=body.strip())
             else:
-                comment_add(actor=actor, issue=issue, body=body.strip())
+                interrupts = "interrupt" in request.POST
+                comment_add(actor=actor, issue=issue, body=body.strip(), interrupt=interrupts)
 
     @row_action
     def delete_comment(self, request: HttpRequest, actor: Actor, issue: Issue) -> None:

@@ -1,0 +1,68 @@
+"""From `paperclip start` to a finished task, in real Chromium."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.admin.browsing import button, is_accessible
+from tests.support.api import until
+from tests.support.office import Office, python
+
+pytestmark = pytest.mark.one_database
+
+# It goes on only once a person has written, so the page is sure to see it in mid-run.
+WAITS_FOR_A_WORD = """
+import time
+api.post(task + "/checkout", agentId=me, expectedStatuses=["todo"])
+print("first line")
+while not api.get(task + "/comments"):
+    time.sleep(0.1)
+print("second line")
+api.patch(task, status="done", comment="Finished.")
+"""
+
+
+def printed_link(server):
+    return until(lambda: re.search(r"http://\S+/sign-in/\S+", server.output.read_text()))[0]
+
+
+def write_task(page, title, agent):
+    page.get_by_role("link", name="New task").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Title").fill(title)
+    dialog.get_by_label("Agent", exact=True).select_option(label=agent)
+    assert is_accessible(page)
+    button(dialog, "Create and start").click()
+    expect(page.get_by_role("heading", name=title).first).to_be_visible()
+
+
+def test_on_the_demo_a_manager_assigns_a_task_and_watches_it_finish(new_server, page):
+    server = new_server().start("--demo")
+    demo = Office(server.api, existing=server.api.get("/companies")[0])
+    page.goto(printed_link(server))
+
+    write_task(page, "Check the gift card’s wording", "Chen")
+
+    expect(page.locator("#why")).to_contain_text("Finished")
+    expect(page.locator("#thread")).to_contain_text("Scripted demo agent")
+    expect(page.locator("#deliverables")).to_contain_text("Words per sentence")
+    page.locator("#runs .rows a").first.click()
+    expect(page.locator("#run-status")).to_have_text("Succeeded")
+    expect(page.locator("#transcript")).to_contain_text("checkout")
+    assert is_accessible(page)
+
+    agent = demo.hire(python(WAITS_FOR_A_WORD), name="Patience")
+    page.get_by_role("link", name="Home").click()
+    write_task(page, "Wait for my word", "Patience")
+    page.get_by_role("link", name="Open the run").click()
+    expect(page.locator("#log")).to_have_text("first line")
+    expect(page.locator("#run-status")).to_have_text("Running")
+    page.evaluate("window.isSamePage = true")
+
+    demo.comment({"id": demo.nth_run(agent)["contextSnapshot"]["issueId"]}, "Go on")
+
+    expect(page.locator("#log")).to_have_text("first line second line")
+    expect(page.locator("#run-status")).to_have_text("Succeeded")
+    assert page.evaluate("window.isSamePage")
+    assert "Traceback" not in server.output.read_text()

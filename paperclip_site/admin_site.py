@@ -10,25 +10,28 @@ from companies.base.admin.scope import abilities, companies_of, current_company
 from companies.base.admin.views import is_scripted
 from paperclip_site.navigation import sections
 
+OURS = "paperclip_site.admin"
 # The pages that belong to no model. They are named as text, since they import this site.
 PAGES = [
-    ("", "index", "home.home"),
-    ("charts/", "charts", "charts.charts"),
-    ("search/", "search", "search.search"),
-    ("setup/", "setup", "setup.setup"),
-    ("switch/", "switch", "company.switch"),
-    ("warnings/<incident_id>/dismiss/", "dismiss_warning", "company.dismiss_warning"),
-    ("account/", "account", "account.account"),
-    ("password_change/", "password_change", "account.account"),
-    ("account/tokens/", "add_token", "account.add_token"),
-    ("account/tokens/revoke/", "revoke_token", "account.revoke_token"),
+    ("", "index", f"{OURS}.home.home"),
+    ("charts/", "charts", f"{OURS}.charts.charts"),
+    ("search/", "search", f"{OURS}.search.search"),
+    ("setup/", "setup", f"{OURS}.setup.setup"),
+    ("switch/", "switch", f"{OURS}.company.switch"),
+    ("warnings/<incident_id>/dismiss/", "dismiss_warning", f"{OURS}.company.dismiss_warning"),
+    ("account/", "account", f"{OURS}.account.account"),
+    ("password_change/", "password_change", f"{OURS}.account.account"),
+    ("account/tokens/", "add_token", f"{OURS}.account.add_token"),
+    ("account/tokens/revoke/", "revoke_token", f"{OURS}.account.revoke_token"),
+    ("agents/<agent_id>/run/", "run_agent", "runs.functions.pages.run_now"),
+    ("connect/", "connect_model", "runs.functions.pages.connect_model"),
 ]
 
 
 class PaperclipSite(UnfoldAdminSite):
     def get_urls(self) -> list[URLPattern]:
         own = [
-            path(route, self.admin_view(import_string(f"paperclip_site.admin.{view}")), name=name)
+            path(route, self.admin_view(import_string(view)), name=name)
             for route, name, view in PAGES
         ]
         return own + super().get_urls()

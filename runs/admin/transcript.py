@@ -12,6 +12,8 @@ from runs.models import Run, RunEvent
 EVENTS = 150
 LOG_BYTES = 2**17
 SHOWN_CHARACTERS = 8000
+# Every log entry has these, and the page says them already.
+COMMON_FIELDS = {"runId", "agentId", "taskId"}
 
 
 @dataclass
@@ -23,7 +25,10 @@ class Step:
 
     @property
     def input(self) -> str:
-        given = (self.event.payload or {}).get("input")
+        payload = self.event.payload or {}
+        given = payload.get("input")
+        if self.event.event_type == "log":
+            given = {name: value for name, value in payload.items() if name not in COMMON_FIELDS}
         if not given or isinstance(given, str):
             return (given or "")[:SHOWN_CHARACTERS]
         items = given.items() if isinstance(given, dict) else [("input", given)]
@@ -43,7 +48,13 @@ class Step:
 
     @property
     def took(self) -> timedelta | None:
-        return self.result.created_at - self.event.created_at if self.result else None
+        """The runtime's own figure if it gave one, since our times are those of whole batches."""
+        if self.result is None:
+            return None
+        told = (self.result.payload or {}).get("durationMs")
+        if isinstance(told, int | float) and 0 <= told < 10**10:
+            return timedelta(milliseconds=told)
+        return self.result.created_at - self.event.created_at
 
 
 def _as_text(value: Any) -> str:
@@ -52,7 +63,8 @@ def _as_text(value: Any) -> str:
 
 def steps(run: Run, until: int = 0, most: int = EVENTS) -> list[Step]:
     """The last entries up to that number, or up to now."""
-    events = run.events.filter(seq__lte=until) if until else run.events.all()
+    events = run.events.exclude(event_type="metric")
+    events = events.filter(seq__lte=until) if until else events
     found: list[Step] = []
     calls: dict[str, Step] = {}
     for event in reversed(list(events.order_by("-seq")[:most])):

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 
 import orjson
 from django.conf import settings
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, Max, OuterRef, Q, QuerySet, When
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -64,7 +64,9 @@ def _collect_for(company_id: UUID, channels: list[Channel]) -> bool:
     batch = [(pk, orjson.loads(text)) for pk, text in logged.values_list("pk", "payload")[:BATCH]]
     end = batch[-1][0] if len(batch) == BATCH else end
     places = {UUID(line["id"]): pk for pk, line in batch if line["action"] in READERS}
-    lines = sorted(Activity.objects.filter(pk__in=places), key=lambda line: places[line.pk])
+    # A line that was posted through the API has no name, and details of its sender's choosing.
+    ours = Activity.objects.filter(pk__in=places).exclude(entity_name="")
+    lines = sorted(ours, key=lambda line: places[line.pk])
     fresh = {
         channel: _deliveries(channel, [line for line in lines if places[line.pk] > channel.cursor])
         for channel in channels
@@ -149,7 +151,7 @@ def _next_of(channel: Channel, now: datetime) -> Delivery:
 
 def _bundle(channel: Channel, parts: QuerySet[Delivery], title: str, now: datetime) -> None:
     """What needs a person comes before finished work, which is the first to be left out."""
-    is_finished = Q(notices__0__topic="finished")
+    is_finished = Case(When(notices__0__topic="finished", then=1), default=0)
     first = parts.order_by(is_finished, "created_at").values_list("notices", flat=True)
     notices = [each[0] for each in first[:MOST_LISTED]]
     left_out = parts.delete()[0] - len(notices)

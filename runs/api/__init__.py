@@ -1,3 +1,3 @@
-from runs.api import log_stream, runs, runtimes, waking
+from runs.api import context, log_stream, runs, runtimes, waking
 
-__all__ = ["log_stream", "runs", "runtimes", "waking"]
+__all__ = ["context", "log_stream", "runs", "runtimes", "waking"]

@@ -49,8 +49,8 @@ def _starts_a_line(run: Run, offset: int) -> bool:
 
 def _look(run: Run, offset: int, token: str) -> tuple[Run, bytes]:
     """The run as it is now and its next lines, if the token may still see them."""
-    runs = Run.objects.visible_to(actor_of_token(token)).only("status", "log_bytes")
-    run = runs.need(pk=run.pk)
+    actor = actor_of_token(token, is_request=False)
+    run = Run.objects.visible_to(actor).only("status", "log_bytes").need(pk=run.pk)
     return run, logs.page(run, offset, PAGE_BYTES)[0].encode() if offset < run.log_bytes else b""
 
 

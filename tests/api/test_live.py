@@ -1,4 +1,5 @@
 import json
+import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -6,6 +7,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from tests.support.office import HOLD, Office, sh
+from tests.support.programs import program
 
 
 def socket(server, office, token, query=""):
@@ -105,3 +107,21 @@ def test_a_stream_ends_when_its_token_does(office):
         next(event for event in events if "data" in event)
         office.api.post(f"/agents/{watcher['id']}/terminate")
         assert not [event for event in events if "data" in event]
+
+
+@pytest.mark.one_database
+def test_the_context_names_the_worktree_that_a_run_works_in(office, tmp_path):
+    person = ["-c", "user.name=A", "-c", "user.email=a@example.com"]
+    for words in (["init"], [*person, "commit", "--allow-empty", "-m", "Start"]):
+        subprocess.run([program("git"), *words], cwd=tmp_path, check=True, capture_output=True)
+    project = office.api.post(f"{office.path}/projects", name="A", workspace={"cwd": str(tmp_path)})
+    agent, task = office.hire(sh("pwd; git branch --show-current; " + HOLD)), office.task()
+    at = f"/issues/{task['id']}"
+    office.api.patch(at, projectId=project["id"])
+    assert office.api.get(f"{at}/heartbeat-context")["currentExecutionWorkspace"] is None
+
+    office.api.patch(at, assigneeAgentId=agent["id"])
+
+    log = office.log(office.printed(office.nth_run(agent), "holding"), "stdout")
+    place = office.api.get(f"{at}/heartbeat-context")["currentExecutionWorkspace"]
+    assert log.splitlines()[-3:-1] == [place["cwd"], place["branchName"]]

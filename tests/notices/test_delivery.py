@@ -20,6 +20,10 @@ def retry_now():
     deliver()
 
 
+def statuses():
+    return [each.status for each in Delivery.objects.order_by("created_at")]
+
+
 def test_a_webhook_is_signed_with_its_secret_and_the_time(acme, receiver):
     made = channel(acme, "webhook", f"{receiver.url}/hook")
     ask(acme)
@@ -160,7 +164,7 @@ def test_a_test_skips_the_queue_is_tried_once_and_is_rationed(acme, receiver, mo
         channels.channel_test(**test)
         deliver()
 
-    assert [each.status for each in Delivery.objects.order_by("pk")] == ["sent", "failed", "sent"]
+    assert statuses() == ["sent", "failed", "sent"]
     with pytest.raises(Conflict):
         channels.channel_test(**test)
 
@@ -173,7 +177,7 @@ def test_the_history_and_a_stuck_queue_are_bounded(acme, receiver):
     deliver()
     Delivery.objects.update(due_at=timezone.now() - timedelta(days=3))
     outbox.prune()
-    assert [each.status for each in Delivery.objects.order_by("pk")] == ["sent", "failed"]
+    assert statuses() == ["sent", "failed"]
 
     Delivery.objects.update(due_at=timezone.now() - timedelta(days=31))
     outbox.prune()

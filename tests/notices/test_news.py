@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from companies.notices import channels, outbox
 from companies.notices.models import Channel, Delivery
+from companies.notices.news import READERS
 from companies.notices.services import alert_raise, alerts_close
 from companies.org.models import Member
 from tests.notices.post import ask, channel, deliver, finish
@@ -52,6 +53,15 @@ def test_a_request_links_to_the_page_that_decides_it(acme, heard):
         "Ada asks for a decision: Buy a domain",
     )
     assert notice["url"].endswith(f"/admin/approvals/approval/{request['id']}/change/")
+
+
+def test_a_line_posted_to_the_activity_is_no_news_and_holds_none_up(acme, heard):
+    for action in READERS:
+        line = {"actorId": "a", "action": action, "entityType": "thing", "entityId": "1"}
+        acme.api.post(f"{acme.path}/activity", **line)
+    ask(acme)
+
+    assert [notice["title"] for notice in heard()] == ["Ada asks for a decision: Buy a domain"]
 
 
 def test_a_question_is_news_unless_it_is_put_to_an_agent(acme, heard):

@@ -1,3 +1,5 @@
+import pytest
+
 from companies.notices.models import Channel, Delivery
 from tests.notices.post import ask, channel, deliver
 from tests.support import cast
@@ -55,6 +57,7 @@ def test_only_the_operator_adds_a_channel_and_outsiders_find_none(acme, rival, r
     assert not Channel.objects.exists()
 
 
+@pytest.mark.one_database
 def test_a_real_server_reaches_mail_and_a_webhook_while_another_endpoint_hangs(
     new_server, mailbox, receiver, page
 ):

@@ -163,7 +163,7 @@ def test_listing_more_routines_costs_no_more_queries(acme, size, django_assert_n
     for _ in range(size):
         RoutineUnderTest(acme, agent).schedule("0 9 * * *")
 
-    with django_assert_num_queries(4):  # token, company, routines, triggers
+    with django_assert_num_queries(3):  # token, routines, triggers
         assert len(acme.api.get(f"{acme.path}/routines")) == size
 
 

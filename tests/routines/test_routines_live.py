@@ -1,5 +1,7 @@
 """Routines on a real server, with real agents, file events and a browser."""
 
+import pytest
+
 from tests.support.api import until
 from tests.support.office import FINISH, Office, python
 from tests.support.routines import RoutineUnderTest
@@ -9,6 +11,24 @@ from datetime import timedelta
 from django.db.models import F
 from agents.routines.models import Trigger
 Trigger.objects.update(next_run_at=F("next_run_at") - timedelta(days=5))
+"""
+COUNTER = """
+from pathlib import Path
+from pydantic import BaseModel
+from paperclip_kit import define_agent
+
+class Request(BaseModel):
+    text: str = ""
+    files: list[Path] = []
+    times: int
+
+class Result(BaseModel):
+    letters: int
+
+@define_agent
+def count(request: Request) -> Result:
+    text = request.text + "".join(file.read_text() for file in request.files)
+    return Result(letters=len(text) * request.times)
 """
 
 
@@ -29,6 +49,31 @@ def test_a_burst_of_files_is_one_task_and_the_agents_result_starts_no_other(offi
 
     assert titles(routine) == ["a.txt, b.txt, c.txt", "d.txt"]
     assert [run["status"] for run in office.runs(agent)] == ["succeeded"] * 2
+
+
+def test_a_python_agent_gets_a_callers_input_and_a_folders_files(office, tmp_path):
+    (tmp_path / "counter.py").write_text(COUNTER)
+    (inbox := tmp_path / "inbox").mkdir()
+    agent = office.hire({"file": str(tmp_path / "counter.py")}, adapterType="python")
+    standard = [{"name": "times", "type": "number", "defaultValue": 2}]
+    routine = RoutineUnderTest(office, agent, action="run_agent", variables=standard)
+    routine.add("file", folder=str(inbox))
+
+    def ended(count):
+        rows = routine.history()
+        return len(rows) == count and rows[-1]["status"] != "started" and rows[-1]
+
+    def letters(count):
+        run = office.run({"id": until(lambda: ended(count))["linkedRunId"]})
+        return run["resultJson"]["output"]["letters"]
+
+    routine.run(payload={"text": "abc", "times": 5})
+    assert letters(1) == 15
+    (inbox / "note.txt").write_text("four")
+    assert letters(2) == 8
+    routine.run(payload={"text": ["not", "text"]})
+    assert until(lambda: ended(3))["status"] == "failed"
+    assert office.api.get(f"{office.path}/issues") == []
 
 
 def test_what_came_due_during_downtime_is_found_at_the_next_start(new_server, tmp_path):
@@ -56,6 +101,7 @@ def test_what_came_due_during_downtime_is_found_at_the_next_start(new_server, tm
     assert titles(watching) == ["while-down.txt"]
 
 
+@pytest.mark.one_database
 def test_a_manager_picks_a_schedule_in_words_and_sees_its_dates(office, server, page):
     agent = office.hire()
     page.goto(server.login_link())

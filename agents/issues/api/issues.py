@@ -1,7 +1,6 @@
 from uuid import UUID
 
 from django.db.models import Count, Window
-from rest_framework import serializers
 from rest_framework.response import Response
 
 from agents.issues.api import shapes
@@ -15,7 +14,7 @@ from agents.issues.services.updating import issue_delete, issue_update
 from agents.staff.models import Agent
 from companies.activity.audit import ACTIVITY
 from companies.activity.models import Activity
-from companies.base.api.bodies import OPTIONAL, Page, Query, page_of
+from companies.base.api.bodies import Page, page_of
 from companies.base.api.routes import api, locator
 from companies.base.api.shapes import Shape
 from companies.base.api.wire import Json
@@ -25,10 +24,6 @@ from companies.org.models import Company
 from companies.planning.api import GOAL, present_project
 
 MAX_RELATED = 500
-
-
-class ContextQuery(Query):
-    wake_comment_id = serializers.UUIDField(**OPTIONAL)
 
 
 @locator("issue")
@@ -114,12 +109,8 @@ def _comment_cursor(issue: Issue) -> Json:
     return {"totalComments": total, "latestCommentId": comment_id, "latestCommentAt": at}
 
 
-@api.get("issues/<issue>/heartbeat-context", query=ContextQuery)
-def get_context(issue: Issue, query: Json) -> Json:
-    """Read what a woken agent needs: the issue, why it matters, and what is new."""
-    wake_comment = None
-    if "wake_comment_id" in query:
-        wake_comment = issue.comments.filter(pk=query["wake_comment_id"]).first()
+def present_context(issue: Issue, wake_comment_id: UUID | None = None) -> Json:
+    wake_comment = issue.comments.filter(pk=wake_comment_id).first() if wake_comment_id else None
     attachments = _related(issue, Part.ATTACHMENTS, "attachments", shapes.ATTACHMENT)
     return {
         "issue": _with_blockers(issue),
@@ -127,7 +118,6 @@ def get_context(issue: Issue, query: Json) -> Json:
         "commentCursor": _comment_cursor(issue),
         "wakeComment": wake_comment and COMMENT.one(wake_comment),
         "attachments": [shapes.with_content_path(row) for row in attachments],
-        "currentExecutionWorkspace": None,
     }
 
 

@@ -108,6 +108,10 @@ def fire_unattended(routine: Routine, occasion: Occasion) -> Firing:
         with transaction.atomic():
             return fire(author_of(routine), routine, occasion)
     except DomainError as error:
+        last = routine.firings.order_by("-created_at").first()
+        # Files are offered again at every look, which is no new failure.
+        if occasion.files and last and (last.status, last.note) == (Status.FAILED, str(error)):
+            return last
         alert_raise(
             company_id=routine.company_id,
             kind=Alert.Kind.STALLED,

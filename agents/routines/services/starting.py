@@ -17,16 +17,20 @@ from agents.routines import variables
 from agents.routines.folders import RESULTS
 from agents.routines.models import ORIGIN_KIND, Routine, Trigger
 from agents.staff.models import Agent
+from agents.wakes.models import Source, Wake
+from agents.wakes.services import wake_request
+from agents.wakes.triggers import TRIGGERED, trigger_context
 from companies.activity import audit
 from companies.base.api.bodies import MAX_TEXT
 from companies.base.api.wire import Json
-from companies.base.errors import AgainstRule, Forbidden
+from companies.base.errors import AgainstRule, Conflict, Forbidden
 from companies.notices.models import Alert
 from companies.notices.services import alert_raise
 from companies.org.actor import SYSTEM, Actor
 from companies.vault.concealment import conceal
 
 MOST_SHOWN = 100_000
+MOST_WAITING = 1000
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ def start_work(actor: Actor, routine: Routine, occasion: Occasion, values: Json)
         raise AgainstRule(_("Choose an agent for this routine first."))
     check_assignee(actor, routine.company_id, routine.assignee_agent_id)
     if routine.action == Routine.Action.RUN_AGENT:
-        raise AgainstRule("PYTHON")
+        return _run_with_input(actor, routine.assignee_agent, occasion, values)
     zone = ZoneInfo((occasion.trigger and occasion.trigger.timezone) or "UTC")
     moment = (occasion.slot or timezone.now()).astimezone(zone)
     values = variables.built_in(moment, list(occasion.files)) | values
@@ -79,6 +83,27 @@ def start_work(actor: Actor, routine: Routine, occasion: Occasion, values: Json)
         origin_id=str(routine.pk),
     )
     return {"issue_id": issue.pk}
+
+
+def _run_with_input(actor: Actor, agent: Agent, occasion: Occasion, values: Json) -> Json:
+    """The agent's own process checks the input, and its run fails if that does not fit."""
+    check_takes_input(actor, agent.pk)
+    if agent.wakes.filter(state=Wake.State.PENDING).count() >= MOST_WAITING:
+        problem = _("%(name)s has %(count)s runs waiting. Try again when it has caught up.")
+        raise Conflict(problem % {"name": agent, "count": MOST_WAITING})
+    files = {"files": _paths(occasion, occasion.files)} if occasion.files else {}
+    wake = wake_request(
+        actor=actor,
+        agent=agent,
+        source=Source.AUTOMATION,
+        reason=TRIGGERED,
+        context=trigger_context(conceal(agent.company_id, occasion.payload | values | files)),
+        runs_alone=True,
+    )
+    if wake is None:
+        problem = _("%(name)s is set not to wake when something happens. Change that first.")
+        raise Conflict(problem % {"name": agent})
+    return {"wake_id": wake.pk}
 
 
 def has_run_too_long_alone(routine: Routine) -> bool:

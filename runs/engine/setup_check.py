@@ -17,7 +17,7 @@ from companies.vault.concealment import Concealer, known_values
 from runs.adapters.base import Adapter, Cause, Failure, RunRequest
 from runs.engine import confinement
 from runs.engine.checkouts import operator_folder
-from runs.engine.errands import Errand, errand
+from runs.engine.confined_jobs import ConfinedJob, confined_job
 from runs.engine.folders import Place
 from runs.engine.launch_plan import (
     LaunchPlan,
@@ -58,8 +58,8 @@ class Step:
 
 
 @dataclass(frozen=True)
-class _Trial:
-    job: Errand
+class Trial:
+    job: ConfinedJob
     request: RunRequest
     plan: LaunchPlan
     folder_problem: str  # if there is one, the trial goes on in a folder of its own
@@ -75,7 +75,7 @@ def check_setup(
     adapter, config = _permitted(actor, company_id, adapter_type, config, stored)
     steps = []
     try:
-        with _trial(adapter, company_id, config) as trial:
+        with trial_of(adapter, company_id, config) as trial:
             for step in _steps(adapter, trial):
                 steps.append(step)
                 if not step.ok:
@@ -94,7 +94,7 @@ def models_of(
     adapter, config = _permitted(actor, company_id, adapter_type, config, stored)
     if adapter.models_args:
         unreadable = suppress(Failure, ValueError, LookupError, TypeError)
-        with unreadable, _trial(adapter, company_id, config) as trial:
+        with unreadable, trial_of(adapter, company_id, config) as trial:
             command = trial.plan.command
             command = replace(command, argv=[command.argv[0], *adapter.models_args], stdin="")
             done = trial.job.perform(replace(trial.plan, command=command), LISTING_SECONDS)
@@ -115,11 +115,11 @@ def _permitted(
 
 
 @contextmanager
-def _trial(adapter: Adapter, company_id: UUID, stored: Json) -> Iterator[_Trial]:
+def trial_of(adapter: Adapter, company_id: UUID, stored: Json) -> Iterator[Trial]:
     if settings.CONFINEMENT != "off" and not confinement.is_available():
         raise Failure(Cause.SETUP, _("This machine cannot confine agents, so none is started."))
     config = settings_of(adapter, company_id, stored)
-    with errand() as job:
+    with confined_job() as job:
         home, cwd, added, problem = job.tmp / "home", job.tmp / "workspace", [], ""
         home.mkdir()
         cwd.mkdir()
@@ -140,10 +140,10 @@ def _trial(adapter: Adapter, company_id: UUID, stored: Json) -> Iterator[_Trial]
             mcp_servers=config.get("mcp_servers", {}),
             is_trial=True,
         )
-        yield _Trial(job, request, plan_request(adapter, request, place), problem)
+        yield Trial(job, request, plan_request(adapter, request, place), problem)
 
 
-def _steps(adapter: Adapter, trial: _Trial) -> Iterator[Step]:
+def _steps(adapter: Adapter, trial: Trial) -> Iterator[Step]:
     passed = {
         "command": _("Found %(path)s.") % {"path": trial.plan.command.argv[0]},
         "folder": _("The folder is there."),
@@ -159,7 +159,7 @@ def _steps(adapter: Adapter, trial: _Trial) -> Iterator[Step]:
         yield Step(name, not problems.get(name), problems.get(name) or passed[name])
 
 
-def _ask(adapter: Adapter, trial: _Trial) -> Failure | None:
+def _ask(adapter: Adapter, trial: Trial) -> Failure | None:
     try:
         done = trial.job.perform(trial.plan, TRIAL_SECONDS)
     except OSError as error:

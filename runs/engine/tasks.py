@@ -13,7 +13,7 @@ from agents.wakes.models import Wake
 from companies.activity import rate_limit, tasks
 from companies.activity.models import LiveEvent
 from companies.base.writes import writing
-from runs.engine import errands, worktrees
+from runs.engine import confined_jobs, worktrees
 from runs.engine.admission import start_ready_runs
 from runs.engine.queueing import queue_runs
 from runs.engine.timers import timer_tick
@@ -49,7 +49,7 @@ def sweep() -> None:
         rate_limit.forget_past_minutes()
     past_months_review()
     routines.sweep()
-    errands.clear_abandoned()
+    confined_jobs.clear_abandoned()
     worktrees.tidy()
 
 

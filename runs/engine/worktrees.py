@@ -24,7 +24,7 @@ from paperclip_kit import files
 from runs.adapters.base import Command, Failure
 from runs.engine import confinement, environment
 from runs.engine.checkouts import Checkout, workspace_of, worktrees_folder
-from runs.engine.errands import Outcome, errand
+from runs.engine.confined_jobs import Outcome, confined_job
 from runs.engine.launch_plan import LaunchPlan, sandbox_for
 from runs.engine.terms import Terms
 from runs.models import Run
@@ -104,7 +104,7 @@ def diff_of(issue: Issue) -> Diff | None:
 def _git(checkout: Checkout, script: str, in_folder: bool = True) -> Outcome:
     if settings.CONFINEMENT != "off" and not confinement.is_available():
         return Outcome(None, "", _("This machine cannot confine it."))
-    with errand() as job:
+    with confined_job() as job:
         env = environment.from_host() | {
             "HOME": str(job.tmp),
             "TMPDIR": str(job.tmp),

@@ -1,4 +1,4 @@
-"""What a Python agent takes and gives. A confined errand imports its file and says."""
+"""What a Python agent takes and gives. A confined job imports its file and says."""
 
 import threading
 import time
@@ -14,7 +14,7 @@ from companies.base.errors import AgainstRule
 from companies.vault.concealment import conceal
 from runs.adapters.base import Failure
 from runs.adapters.python import PythonAdapter, source_file
-from runs.engine.setup_check import _trial
+from runs.engine.setup_check import trial_of
 
 LOADING_SECONDS = 20
 # A module that the file imports can change unseen, so a reading that is in doubt lasts this long.
@@ -74,7 +74,7 @@ def signature_of(agent: Agent, *, in_doubt: bool = False) -> Signature:
 
 def _read(company_id: UUID, config: Json) -> Signature:
     adapter = PythonAdapter()
-    with _trial(adapter, company_id, config) as trial:
+    with trial_of(adapter, company_id, config) as trial:
         done = trial.job.perform(trial.plan, LOADING_SECONDS)
     reader = adapter.reader({})
     for line in done.stdout.split("\n"):

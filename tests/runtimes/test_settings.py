@@ -70,7 +70,7 @@ def test_it_warns_when_an_api_key_would_be_billed_and_leaves_nothing(acme, progr
 
     assert [step.ok for step in steps] == [True] * 4
     assert warning.is_warning and "ANTHROPIC_API_KEY is set" in warning.message
-    assert list((settings.HOME / "errands").iterdir()) == []
+    assert list((settings.HOME / "jobs").iterdir()) == []
 
 
 def test_it_runs_confined_and_shows_no_secret(acme, program, settings):

@@ -31,16 +31,16 @@ class Outcome:
 
 
 def _folder() -> Path:
-    return Path(settings.HOME, "errands")
+    return Path(settings.HOME, "jobs")
 
 
-class Errand(Spool):
+class ConfinedJob(Spool):
     """Its spools lie apart from those of runs, where the supervisor would clear them away."""
 
-    def __init__(self, errand_id: UUID) -> None:
-        super().__init__(errand_id)
-        self._stem = f"{_folder()}/{errand_id}."
-        self.tmp = tmp_folder(errand_id)
+    def __init__(self, job_id: UUID) -> None:
+        super().__init__(job_id)
+        self._stem = f"{_folder()}/{job_id}."
+        self.tmp = tmp_folder(job_id)
 
     def perform(self, plan: LaunchPlan, seconds: float, most: int = MAX_OUTPUT) -> Outcome:
         """It is stopped when its time is up, or when it has printed more than `most` bytes."""
@@ -72,8 +72,8 @@ class Errand(Spool):
 
 
 @contextmanager
-def errand() -> Iterator[Errand]:
-    made = Errand(uuid4())
+def confined_job() -> Iterator[ConfinedJob]:
+    made = ConfinedJob(uuid4())
     for folder in (_folder(), made.tmp):
         folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -87,6 +87,6 @@ def clear_abandoned() -> None:
     for path in _folder().glob("*.state"):
         with suppress(FileNotFoundError):
             if time.time() - path.stat().st_mtime > ABANDONED_SECONDS:
-                left = Errand(UUID(path.stem))
+                left = ConfinedJob(UUID(path.stem))
                 left.stop()
                 left.remove()

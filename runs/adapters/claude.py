@@ -20,7 +20,7 @@ from runs.adapters.reading import ModelReader, micros_of, out_of_turns
 KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 LOGIN = ".credentials.json"
 # The CLI refuses --dangerously-skip-permissions under root, and takes a list instead.
-TOOLS = "Bash,Edit,Write,Read,Glob,Grep,NotebookEdit,WebFetch,WebSearch,Task,Skill"
+TOOLS = "Bash,Edit,Write,Read,Glob,Grep,NotebookEdit,WebFetch,WebSearch,Agent,Skill"
 _TOKENS = {
     "input_tokens": ("input_tokens", "inputTokens"),
     "cached_input_tokens": ("cache_read_input_tokens", "cacheReadInputTokens"),
@@ -186,6 +186,9 @@ class ClaudeAdapter(Adapter):
         if not has_key and (found := login_file(login)):
             # Runs then share the lock under which Claude Code renews its token.
             env["CLAUDE_SECURESTORAGE_CONFIG_DIR"] = str(loan_of(found).copy.parent)
+        named = mcp_servers(request, remote={"type": "http"})
+        if "paperclip" in named:  # or every run spends a request on searching for our tools
+            named["paperclip"]["alwaysLoad"] = True
         options = {
             "--append-system-prompt-file": instructions,
             "--mcp-config": servers,
@@ -199,7 +202,7 @@ class ClaudeAdapter(Adapter):
             env=env,
             files={
                 instructions: request.instructions,
-                servers: as_json({"mcpServers": mcp_servers(request, remote={"type": "http"})}),
+                servers: as_json({"mcpServers": named}),
                 settings: as_json(request.config.get("native_settings", {})),
             },
             links={added / ".claude/skills": request.skills_folder} if request.skills else {},

@@ -213,9 +213,12 @@ def _settings(request: RunRequest) -> Json:
         name: {("http_headers" if key == "headers" else key): item for key, item in server.items()}
         for name, server in request.mcp_servers.items()
     }
+    if "paperclip" in servers:  # or every run spends a request on searching for our tools
+        servers["paperclip"]["omit_tools_from"] = ["deferred"]
     ours = {
         "developer_instructions": request.instructions,
         "mcp_servers": servers,
+        "mcp_optional_startup_grace_ms": 30_000,  # or it begins without a server that is slow
         "sandbox_mode": "workspace-write",
         "sandbox_workspace_write": {"network_access": True},  # or it could not reach our API
         "shell_environment_policy": {"ignore_default_excludes": True},  # they hide the run's token

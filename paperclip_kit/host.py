@@ -92,7 +92,7 @@ def import_file(name: str) -> ModuleType:
     module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise RunFailure("setup", f"{path.name} could not be loaded: {explained(error)}") from error
     return module
 
@@ -102,4 +102,6 @@ def explained(error: BaseException) -> str:
     import traceback
 
     traceback.print_exception(error)
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return f"It needs the package {error.name}. Install that for {sys.executable}."
     return f"{type(error).__name__}: {error}"[:1000]

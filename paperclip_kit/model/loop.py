@@ -8,7 +8,7 @@ from pydantic_ai.messages import ToolCallPart
 
 from paperclip_kit.host import Host, RunFailure
 from paperclip_kit.model.conversation import Conversation
-from paperclip_kit.model.provider import MeteredModel
+from paperclip_kit.model.provider import MeteredModel, TooLong
 from paperclip_kit.tools import consent
 from paperclip_kit.tools.base import ToolError
 from paperclip_kit.tools.box import Toolbox, as_text
@@ -64,7 +64,13 @@ class Loop:
             conversation = self._conversation
             request = conversation.next_request()
             messages = [*conversation.messages, request]
-            reply = model.request(messages, self._host.plan["instructions"], tools)
+            try:
+                reply = model.request(messages, self._host.plan["instructions"], tools)
+            except TooLong:
+                if not conversation.messages:
+                    raise
+                self._summarise(model)
+                continue
             conversation.add_exchange(request, reply)
             if reply.finish_reason in ("length", "content_filter") and not reply.tool_calls:
                 reason = reply.finish_reason.replace("_", " ")
@@ -119,7 +125,7 @@ class Loop:
         self._host.report("notice", text="The conversation is long, so it is being summarised.")
         long = self._conversation
         if not (notes := model.ask(long.retold(), SUMMARISE)).strip():
-            return
+            raise RunFailure("transient", "The model gave an empty summary of its conversation.")
         self._conversation = Conversation(self._host)
         self._conversation.add_prompt(self._host.plan["prompt"])
         self._conversation.add_prompt(f"## Your notes on the work so far\n{notes}\n\nCarry on.")

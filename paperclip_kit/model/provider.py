@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request_stream
-from pydantic_ai.exceptions import ModelAPIError, ModelHTTPError, UnexpectedModelBehavior
 from pydantic_ai.messages import (
     InstructionPart,
     ModelMessage,
@@ -28,12 +28,31 @@ from paperclip_kit.tools.base import Tool
 
 BOOKING_SECONDS = 120
 CHARACTERS_PER_TOKEN = 4
+_ERRORS = (exceptions.ModelAPIError, exceptions.UnexpectedModelBehavior, exceptions.UserError)
+# For an error that came with no status, or with one that misleads: Gemini's for a bad key is 400.
+_STATUS_OF = {
+    exceptions.ModelAuthenticationError: 401,
+    exceptions.ModelQuotaExceededError: 402,
+    exceptions.ModelNotFoundError: 404,
+    exceptions.ModelContextWindowExceededError: 413,
+    exceptions.ModelRateLimitError: 429,
+    exceptions.ModelRequestRejectedError: 400,
+    exceptions.ContentFilterError: 400,
+    exceptions.UserError: 400,
+}
+
+
+class TooLong(RunFailure):
+    """The request does not fit in the model's context."""
 
 
 class MeteredModel:
     def __init__(self, host: Host) -> None:
         self._host, self._config = host, host.config
-        self._model = _connect(self._config)
+        try:
+            self._model = _connect(self._config)
+        except exceptions.UserError as error:
+            raise RunFailure("setup", str(error)) from None
         self._settings = ModelSettings(cache=True)
         if most := self._config.get("max_output_tokens"):
             self._settings["max_tokens"] = most
@@ -66,7 +85,7 @@ class MeteredModel:
             self._debug("Request", messages[-1], instructions=instructions, tools=offered)
             try:
                 reply = in_loop(self._stream(messages, parameters)).result()
-            except (ModelAPIError, UnexpectedModelBehavior) as error:
+            except _ERRORS as error:
                 raise self._failure(error) from None
             self._debug("Reply", reply)
         return reply
@@ -94,14 +113,16 @@ class MeteredModel:
     def _failure(self, error: Exception) -> RunFailure:
         """The supervisor tells the cause from the provider's status and words."""
         words, status = str(error), 503
-        if isinstance(error, ModelHTTPError):
+        if isinstance(error, exceptions.ModelHTTPError):
             body: Any = error.body
             body = body.get("error", body) if isinstance(body, dict) else body
             words = str(body.get("message", body) if isinstance(body, dict) else body or words)
-            status = 401 if "API key not valid" in words else error.status_code  # Gemini says 400
+            status = error.status_code
             if error.retry_after:
                 words = f"Try again in {error.retry_after:.0f} s. {words}"
-        return RunFailure("exit_code", words, runtime=self._config["model"], status=status)
+        status = next((s for kind, s in _STATUS_OF.items() if isinstance(error, kind)), status)
+        failure = TooLong if status == 413 else RunFailure
+        return failure("exit_code", words, runtime=self._config["model"], status=status)
 
     def _check_budget(self) -> None:
         """The supervisor books usage a moment after it is reported, so wait for that."""
@@ -133,7 +154,8 @@ class MeteredModel:
         }
         self._tokens += sum(tokens.values())
         names = {name: self._config[name] for name in ("provider", "model")}
-        self._host.report("usage", **names, **tokens)
+        billed = used.cost if names["provider"] == "openrouter" else None
+        self._host.report("usage", **names, **tokens, costUsd=billed and float(billed))
 
     def _debug(self, label: str, message: ModelMessage, **more: Any) -> None:
         if self._config.get("debug"):
@@ -166,6 +188,11 @@ def _connect(config: Json) -> Model:
         from pydantic_ai.providers.google import GoogleProvider
 
         return GoogleModel(name, provider=GoogleProvider(**access))
+    if provider == "openrouter":
+        from pydantic_ai.models.openrouter import OpenRouterModel
+        from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+        return OpenRouterModel(name, provider=OpenRouterProvider(**access))
     from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
     from pydantic_ai.providers.openai import OpenAIProvider
 

@@ -1,5 +1,6 @@
 """The agent's skills, the files in its folder, and a shell that starts there."""
 
+import io
 import os
 import re
 import signal
@@ -45,7 +46,8 @@ def file_tools(workspace: Path) -> list[Tool]:
 
     def read_file(path: str, first_line: int = 1, lines: int | None = None) -> str:
         """Read a text file in your workspace, or some of its lines."""
-        return "".join(text_of(path).splitlines(keepends=True)[max(first_line - 1, 0) :][:lines])
+        text = io.StringIO(text_of(path).removeprefix("\ufeff"), newline=None)
+        return "".join(text.readlines()[max(first_line - 1, 0) :][:lines])
 
     def write_file(path: str, content: str) -> str:
         """Create or replace a text file in your workspace."""
@@ -57,6 +59,8 @@ def file_tools(workspace: Path) -> list[Tool]:
     def edit_file(path: str, old: str, new: str) -> str:
         """Replace a piece of text that occurs exactly once in a file."""
         text = text_of(path)
+        if "\r\n" in text:  # read_file did not show them
+            old, new = (re.sub(r"\r?\n", "\r\n", each) for each in (old, new))
         if not old or text.count(old) != 1:
             raise ToolError(f"That text occurs {text.count(old)} times. It must occur once.")
         return write_file(path, text.replace(old, new))

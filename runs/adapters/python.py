@@ -1,6 +1,7 @@
 """An agent that is a Python function. Only its own confined process ever imports it."""
 
 import os
+import re
 import sys
 from pathlib import Path
 from uuid import UUID
@@ -34,11 +35,20 @@ def source_file(config: Json) -> Path:
     return path
 
 
+class FunctionReader(KitReader):
+    def explain_exit(self, exit_code: int | None, stderr: str) -> Failure:
+        """In an unfit interpreter, the kit ends before it can say anything itself."""
+        if re.search(r"Unknown option: -P|Error: .*'pydantic(_core)?'", stderr):
+            problem = _("This agent's own Python must be 3.11 or newer, with pydantic 2 installed.")
+            return Failure(Cause.SETUP, problem)
+        return super().explain_exit(exit_code, stderr)
+
+
 class PythonAdapter(Adapter):
     name = "python"
     label = "A Python function"
     config = FunctionConfig
-    reader = KitReader
+    reader = FunctionReader
     has_model = False
 
     def command(self, request: RunRequest) -> Command:

@@ -16,6 +16,7 @@ from companies.base.api.wire import Json
 from companies.base.errors import DomainError
 from companies.vault.models import Secret
 from runs.adapters.model import DEFAULTS, PROVIDER_NAMES, TOOLS
+from runs.functions.checking import problems_with
 from runs.functions.signatures import Signature
 
 MAX_REFERENCES = 20
@@ -52,13 +53,13 @@ class _Lines(forms.CharField):
 
 
 class InputForm(forms.Form):
-    """It only reads what was typed. The service judges it, and `refuse` shows why."""
+    """It only reads what was typed. The rules are the trigger's own."""
 
     prefix = "input"
 
     def __init__(self, data: Any, signature: Signature, secrets: Iterable[Secret]) -> None:
         super().__init__(data)
-        self._schema = signature.input
+        self._signature, self._schema = signature, signature.input
         vault = [({"type": "secret_ref", "secretId": str(each.pk)}, each.name) for each in secrets]
         for name, declared in self._schema["properties"].items():
             schema = self._plain(declared)
@@ -135,8 +136,16 @@ class InputForm(forms.Form):
                 given[name] = value
         return given
 
+    def clean(self) -> None:
+        unreadable = set(self.errors)
+        problems = problems_with(self.input(), self._signature)
+        self._show([each for each in problems if unreadable.isdisjoint(each["path"][:1])])
+
     def refuse(self, error: DomainError) -> None:
-        for problem in error.details or [{"path": [], "message": str(error)}]:
+        self._show(error.details or [{"path": [], "message": str(error)}])
+
+    def _show(self, problems: list[Json]) -> None:
+        for problem in problems:
             name, *inside = problem["path"] or [None]
             where = f"{'.'.join(map(str, inside))}: " if inside else ""
             self.add_error(name if name in self.fields else None, where + problem["message"])

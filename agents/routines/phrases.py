@@ -8,6 +8,7 @@ from cronsim import CronSim
 from django.db import models
 from django.utils import timezone
 from django.utils.dates import MONTHS, WEEKDAYS
+from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -98,7 +99,7 @@ class Plan:
         return sentence % {
             "step": self.step,
             "at": f"{self.at:%H:%M}",
-            "weekdays": ", ".join(str(WEEKDAYS[day - 1]) for day in self.weekdays),
+            "weekdays": get_text_list([str(WEEKDAYS[day - 1]) for day in self.weekdays], _("and")),
             "day": _("the last day") if self.day == LAST_DAY else _("day %s") % self.day,
             "month": MONTHS[self.month],
         }

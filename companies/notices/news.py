@@ -49,7 +49,9 @@ def _names(line: Activity) -> dict[str, str]:
 
 def _request(line: Activity, details: Json) -> News:
     title = _("%(who)s asks for a decision: %(what)s") % _names(line)
-    return News(Topic.REQUESTS, title, page_url("approvals_approval_change", line.entity_id))
+    cents = details.get("amountCents")
+    text = _("Amount: %s") % format_money(cents * MICROS_PER_CENT) if cents else ""
+    return News(Topic.REQUESTS, title, page_url("approvals_approval_change", line.entity_id), text)
 
 
 def _question(line: Activity, details: Json) -> News | None:
@@ -57,7 +59,7 @@ def _question(line: Activity, details: Json) -> News | None:
         return None
     title = _("%(who)s has a question on %(what)s") % _names(line)
     url = page_url("issues_issue_change", line.entity_id)
-    return News(Topic.QUESTIONS, title, url, details.get("title") or "")
+    return News(Topic.QUESTIONS, title, url, details.get("title") or details.get("prompt") or "")
 
 
 def _budget(line: Activity, details: Json) -> News:
@@ -69,7 +71,8 @@ def _budget(line: Activity, details: Json) -> News:
 
 
 def _alert(line: Activity, details: Json) -> News | None:
-    alert = Alert.objects.filter(pk=line.entity_id, closed_at=None).first()
+    still_open = Alert.objects.filter(pk=line.entity_id, closed_at=None)
+    alert = still_open.select_related("agent", "issue").first()
     if alert is None:
         return None
     url = page_url("index")
@@ -80,7 +83,9 @@ def _alert(line: Activity, details: Json) -> News | None:
     elif alert.run_id:
         url = page_url("runs_run_change", alert.run_id)
     topic = Topic.WARNINGS if alert.kind == Alert.Kind.UNPRICED else Topic.FAILURES
-    return News(topic, str(alert.get_kind_display()), url, alert.message)
+    about = ", ".join(str(each) for each in (alert.agent, alert.issue) if each)
+    title = ": ".join(filter(None, [str(alert.get_kind_display()), about]))
+    return News(topic, title, url, alert.message)
 
 
 def _task(line: Activity, details: Json) -> News | None:

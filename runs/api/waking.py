@@ -22,7 +22,7 @@ from companies.base.api.wire import Json
 from companies.org.actor import Actor, Can
 from runs import services
 from runs.api.runs import RUN
-from runs.models import Session
+from runs.models import Run, Session
 
 SESSION = Shape(
     Session, f"{STANDARD} agent_id issue_id session_id context_tokens", taskKey="issue_id"
@@ -52,6 +52,7 @@ class ResetBody(Body):
     status=202,
 )
 def wake_agent(actor: Actor, agent: Agent, body: Json) -> Json:
+    """The run, or `skipped` if none starts now. One that waits for the issue's is named."""
     payload = dict(body.pop("payload", None) or {})
     reference = payload.pop("issueId", None) or payload.pop("taskId", None)
     context: Json = {"payload": payload} if payload else {}
@@ -59,6 +60,8 @@ def wake_agent(actor: Actor, agent: Agent, body: Json) -> Json:
         context["forceFreshSession"] = True
     issue = issue_get(actor, str(reference)) if reference else None
     run = services.agent_wake(actor=actor, agent=agent, issue=issue, context=context, **body)
+    if run and run.status == Run.Status.QUEUED and issue and issue.execution_run_id:
+        return {"status": "skipped", "reason": "issue_execution_deferred", "followUpRunId": run.pk}
     return RUN.one(run) if run else {"status": "skipped"}
 
 

@@ -6,6 +6,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from tests.support import cast
 from tests.support.office import HOLD, Office, sh
 from tests.support.programs import program
 
@@ -125,3 +126,20 @@ def test_the_context_names_the_worktree_that_a_run_works_in(office, tmp_path):
     log = office.log(office.printed(office.nth_run(agent), "holding"), "stdout")
     place = office.api.get(f"{at}/heartbeat-context")["currentExecutionWorkspace"]
     assert log.splitlines()[-3:-1] == [place["cwd"], place["branchName"]]
+
+
+def test_a_wake_for_a_running_task_is_skipped_and_its_reason_kept_for_the_next_run(acme):
+    agent = acme.hire()
+    task = acme.task(agent)
+    cast.in_run(acme, agent, task)
+    about = {"payload": {"issueId": task["id"]}}
+    assert acme.wake(agent, **about) == {"status": "skipped"}
+
+    reply = acme.wake(agent, reason="New figures", **about)
+
+    assert reply["status"] == "skipped"
+    waiting = acme.run({"id": reply["followUpRunId"]})
+    assert (waiting["status"], waiting["contextSnapshot"]["wakeReason"]) == (
+        "queued",
+        "New figures",
+    )

@@ -1,6 +1,9 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from tests.support import cast
+from tests.support.routines import RoutineUnderTest
 
 # Each count includes one query for the token, and one for each row that the path names
 # (none for a company).
@@ -45,6 +48,54 @@ def test_lists_cost_the_same_queries_at_any_size(acme, size, django_assert_num_q
     for path, count in COUNTS.items():
         with django_assert_num_queries(count, info=path):
             acme.api.get(path.format(company=acme.path, agent=f"/agents/{agent['id']}"))
+
+
+WORK_COUNTS = {
+    "{company}/labels": 2,
+    "{company}/approvals": 2,
+    "{company}/budgets/overview": 0,
+    "{company}/costs/summary": 0,
+    "{company}/costs/by-agent": 0,
+    "{company}/costs/by-provider": 0,
+    "{company}/dashboard": 0,
+    "{issue}/comments": 3,
+    "{issue}/documents": 3,
+    "{issue}/interactions": 3,
+    "{issue}/work-products": 3,
+    "{issue}/attachments": 3,
+    "{issue}/approvals": 3,
+    "{issue}/activity": 3,
+    "{issue}/runs": 3,
+    "{routine}": 0,
+    "{routine}/runs": 3,
+}
+
+
+@pytest.mark.parametrize("size", [1, 8])
+def test_work_and_money_cost_the_same_queries_at_any_size(acme, size):
+    post, task, routine = acme.api.post, acme.task(), RoutineUnderTest(acme)
+    at = f"/issues/{task['id']}"
+    for name in (f"n{number}" for number in range(size)):
+        agent = acme.hire(budgetMonthlyCents=10)
+        cost = {"provider": name, "model": name, "costCents": 9, "occurredAt": task["createdAt"]}
+        post(f"{acme.path}/cost-events", agentId=agent["id"], **cost)
+        post(f"{acme.path}/labels", name=name, color="#cc0000")
+        post(f"{acme.path}/approvals", type="hire_agent", payload={}, issueIds=[task["id"]])
+        acme.comment(task, name)
+        acme.api.put(f"{at}/documents/{name}", format="markdown", body=name)
+        post(f"{at}/interactions", kind="request_confirmation", payload={"prompt": name})
+        post(f"{at}/work-products", type="branch", provider="git", title=name)
+        acme.api.call("POST", f"{acme.path}{at}/attachments", files={"file": (name, b"text")})
+        cast.in_run(acme, agent, task)
+        routine.add("api")
+        routine.run(payload={"name": name})
+
+    def queries(path):
+        with CaptureQueriesContext(connection) as made:
+            acme.api.get(path.format(company=acme.path, issue=at, routine=routine.path))
+        return len(made)
+
+    assert {path: queries(path) for path in WORK_COUNTS} == WORK_COUNTS
 
 
 def test_an_agent_reads_itself_in_few_queries(acme, django_assert_num_queries):

@@ -76,10 +76,10 @@ def test_a_real_server_reaches_mail_and_a_webhook_while_another_endpoint_hangs(
     page.get_by_role("button", name="Send test").click()
     page.locator(".row", has_text="A test from Paperclip").get_by_text("Sent").wait_for()
 
-    office.task(office.hire(sh("exit 3")))
+    task = office.task(office.hire(sh("exit 3"), name="Ada"), title="Count")
 
     until(lambda: len(mailbox.messages) > 1 and len(receiver.calls) > 1)
-    assert mailbox.messages[1]["Subject"] == "Acme: A run failed"
+    assert mailbox.messages[1]["Subject"] == f"Acme: A run failed: Ada, {task['identifier']} Count"
     assert {call.path for call in receiver.calls} == {"/silent", "/secret-path"}
     assert page.goto(receiver.calls[-1].json["notices"][0]["url"]).ok
     assert secret.encode() not in (stored := server.stored_bytes()) and b"secret-path" not in stored

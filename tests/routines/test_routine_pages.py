@@ -32,7 +32,7 @@ def test_a_routine_and_its_schedule_are_saved_together_or_not_at_all(acme, desk)
 
     desk.post("/admin/routines/routine/add/", form | {"standard_values": "region = Asia\r\n"})
     assert Trigger.objects.get().cron_expression == "30 7 * * 1,0"
-    assert "Every Monday, Sunday at 07:30" in desk.read("routines/routine/")
+    assert "Every Monday and Sunday at 07:30" in desk.read("routines/routine/")
 
 
 def test_editing_one_standard_value_keeps_the_others_as_they_are(acme, desk):

@@ -6,6 +6,7 @@ from django.contrib import admin
 from django.db.models import Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.html import format_html_join
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -53,7 +54,8 @@ class RoutineForm(ServiceForm):
         if self.is_new:
             schedule_form.add_schedule_fields(self, Plan(""), optional=True)
         if "description" in self.fields:
-            self.fields["assignee_agent"].required = self.is_new
+            agent: Any = self.fields["assignee_agent"]
+            agent.required, agent.empty_label = self.is_new, _("Choose an agent")
             self.fields["description"].help_text = _(
                 "Here and in the title, {{date}} becomes the day's date, and a word of your own, "
                 "such as {{region}}, is a blank to fill in."
@@ -173,7 +175,7 @@ class RoutineAdmin(ServiceAdmin):
     @admin.display(description=gettext_lazy("When"))
     def when(self, routine: Routine) -> str:
         ways = [in_words(each) for each in routine.triggers.all() if each.enabled]
-        return "; ".join(ways) or _("By hand")
+        return format_html_join("", "<div>{}</div>", zip(ways)) or _("By hand")
 
     @admin.display(description=gettext_lazy("Next"), ordering="next_at")
     def next_time(self, routine: Any) -> str:

@@ -26,7 +26,7 @@ _LAYOUTS: dict[str, list[Any]] = {
     Kind.SCHEDULE: schedule_form.LAYOUT,
     Kind.WEBHOOK: ["label", "signing_mode"],
     Kind.API: ["label"],
-    Kind.FILE: ["folder", "agent_writes", ("patterns", "ignored"), "depth"],
+    Kind.FILE: ["folder", ("patterns", "ignored"), "depth", "agent_writes"],
 }
 _SYMBOLS = {"schedule": "schedule", "webhook": "webhook", "api": "api", "file": "folder_open"}
 
@@ -63,6 +63,14 @@ class PatternsField(forms.CharField):
 
 
 class TriggerForm(ServiceForm):
+    folder = forms.CharField(
+        label=gettext_lazy("Folder to watch"),
+        max_length=1000,
+        help_text=gettext_lazy(
+            "Its full path on the machine that Paperclip runs on. Files that are there now start "
+            "nothing."
+        ),
+    )
     patterns = PatternsField(
         label=gettext_lazy("Only these files"),
         required=False,

@@ -77,12 +77,14 @@ class ChannelForm(ServiceForm):
     def _sealed_field(self, name: str) -> forms.CharField:
         is_address = name == "address"
         kept = {} if self.is_new else {"placeholder": _("Stored. Type here to replace it.")}
+        # An address can be read while it is typed. Like the secret, it is never put into a page.
+        look = {"type": "text", "autocomplete": "off"} if is_address else {}
         return forms.CharField(
             label=_("Address") if is_address else _("Secret"),
             help_text=(_ADDRESS_HELP if is_address else _SECRET_HELP)[self.kind],
             required=self.is_new and (is_address or self.kind == Kind.OPENCLAW),
             max_length=4000,
-            widget=forms.PasswordInput({"autocomplete": "new-password", **kept}),
+            widget=forms.PasswordInput({"autocomplete": "new-password", **look, **kept}),
         )
 
     def values(self) -> dict[str, Any]:
@@ -104,8 +106,9 @@ class ChannelAdmin(ServiceAdmin):
     )
     detail_template = "notices/channel.html"
     change_list_template = "notices/channels.html"
+    list_before_template = "notices/own.html"
     change_form_template = "notices/form.html"
-    list_display = ["name", "destination", "latest"]
+    list_display = ["name", "way", "destination", "latest"]
     ordering = ["name"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -138,7 +141,17 @@ class ChannelAdmin(ServiceAdmin):
         return super().get_form(request, obj, change, **options | {"fields": columns})
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"kinds": Kind.choices})
+        own = Channel.objects.filter(
+            company_id=self.company_id_of(request), member__user_id=actor_of(request).user_id
+        ).first()
+        context = {"title": _("Notices"), "kinds": Kind.choices, "own": own}
+        return super().changelist_view(request, context | {"lacks_mail": not settings.EMAIL_IS_SET})
+
+    def render_change_form(self, request: Any, context: Any, *args: Any, **options: Any) -> Any:
+        response = super().render_change_form(request, context, *args, **options)
+        if context["original"] is None:
+            response.context_data["title"] = Kind(_kind(request, None)).label
+        return response
 
     def create(self, actor: Actor, company_id: Any, values: dict[str, Any]) -> Channel:
         return channels.channel_create(actor=actor, company_id=company_id, **values)
@@ -155,13 +168,17 @@ class ChannelAdmin(ServiceAdmin):
         return super().response_add(request, obj, *args)
 
     def detail(self, request: HttpRequest, channel: Channel) -> dict[str, Any]:
-        latest = channel.deliveries.defer("notices").order_by("-pk")[:20]
+        latest = channel.deliveries.defer("notices").order_by("-created_at")[:20]
         return {
             "deliveries": [(each, outcome(each)) for each in latest],
             "timings": [(topic.label, Timing(channel.timing(topic)).label) for topic in Topic],
             "has_say": self.has_change_permission(request, channel),
             "lacks_mail": channel.kind == Kind.EMAIL and not settings.EMAIL_IS_SET,
         }
+
+    @admin.display(description=gettext_lazy("Kind"))
+    def way(self, channel: Channel) -> str:
+        return _("Chat") if channel.kind == Kind.CHAT else channel.get_kind_display()
 
     @admin.display(description=gettext_lazy("Status"))
     def latest(self, channel: Any) -> str:

@@ -3,6 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Q
 from django.http import HttpRequest
+from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -24,10 +25,11 @@ def outcome(delivery: Delivery) -> str:
 class DeliveryAdmin(ServiceAdmin):
     """What went to the shared channels, and to the person's own mailbox."""
 
+    change_list_template = "notices/deliveries.html"
     detail_template = "notices/delivery.html"
     empty_message = gettext_lazy("No notice has been sent yet.")
     fields = ["title"]
-    list_display = ["title", "channel", "state", "error", "when"]
+    list_display = ["title", "place", "state", "when"]
     list_filter = ["status"]
     list_select_related = ["channel"]
     ordering = ["-created_at"]
@@ -39,11 +41,19 @@ class DeliveryAdmin(ServiceAdmin):
     def detail(self, request: HttpRequest, delivery: Delivery) -> dict[str, Any]:
         has_say = channels.has_say(actor_of(request), delivery.channel)
         may_retry = has_say and delivery.error and not delivery.is_test
-        return {"outcome": outcome(delivery), "may_retry": may_retry}
+        return {"outcome": outcome(delivery), "place": self.place(delivery), "may_retry": may_retry}
+
+    @admin.display(description=gettext_lazy("Sent to"))
+    def place(self, delivery: Delivery) -> str:
+        return _("My email") if delivery.channel.member_id else delivery.channel.name
 
     @admin.display(description=gettext_lazy("Status"))
     def state(self, delivery: Delivery) -> str:
-        return outcome(delivery)
+        if not delivery.error:
+            return outcome(delivery)
+        return format_html(
+            '{} <span class="muted small">{}</span>', outcome(delivery), delivery.error
+        )
 
     @admin.display(description=gettext_lazy("When"), ordering="created_at")
     def when(self, delivery: Delivery) -> str:

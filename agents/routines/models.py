@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from django.db import models
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from agents.issues.models import Issue
@@ -73,6 +74,10 @@ class Routine(CompanyRecord):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def page(self) -> str:
+        return reverse("admin:routines_routine_change", args=[self.pk])
 
 
 class Trigger(CompanyRecord):

@@ -19,6 +19,7 @@ class Alert(CompanyRecord):
         BLOCKER_CANCELLED = "blocker_cancelled", _("A blocker was cancelled")
         UNPRICED = "unpriced", _("A model has no price")
         HOST = "host", _("This machine needs attention")
+        UNDELIVERED = "undelivered", _("Notices do not get through")
 
     kind = models.CharField(_("kind"), max_length=30, choices=Kind)
     subject = models.CharField(max_length=250, help_text="What makes two alerts of a kind the same")
@@ -26,6 +27,7 @@ class Alert(CompanyRecord):
     agent = models.ForeignKey("staff.Agent", models.CASCADE, null=True, related_name="alerts")
     issue = models.ForeignKey("issues.Issue", models.CASCADE, null=True, related_name="alerts")
     run = models.ForeignKey("runs.Run", models.CASCADE, null=True, related_name="alerts")
+    page = models.CharField(max_length=200, blank=True, help_text="The path at which it is mended")
     closed_at = models.DateTimeField(null=True)
     is_dismissed = models.BooleanField(default=False)
 

@@ -76,7 +76,9 @@ def _alert(line: Activity, details: Json) -> News | None:
     if alert is None:
         return None
     url = page_url("index")
-    if alert.kind == Alert.Kind.UNPRICED:
+    if alert.page:
+        url = public_url(alert.page)
+    elif alert.kind == Alert.Kind.UNPRICED:
         url = page_url("budgets_prices")
     elif alert.issue_id:
         url = page_url("issues_issue_change", alert.issue_id)

@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 import orjson
 from django.conf import settings
 from django.db.models import Case, Exists, Max, OuterRef, Q, QuerySet, When
+from django.urls import reverse
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -29,6 +30,7 @@ from companies.vault.concealment import conceal
 
 Status = Delivery.Status
 BELL = "notices"
+CHANNEL_PAGE = "admin:notices_channel_change"
 BATCH = 500
 MOST_LISTED = 100
 # More than this many at once reach a person as one message.
@@ -173,7 +175,7 @@ def settle(delivery: Delivery, problem: Undelivered | None) -> None:
 
 def _sent(channel: Channel) -> Json:
     channel.change(retry_at=None)
-    alerts_close(channel.company_id, kind=Alert.Kind.HOST, subject=str(channel.pk))
+    alerts_close(channel.company_id, kind=Alert.Kind.UNDELIVERED, subject=str(channel.pk))
     return {"status": Status.SENT, "error": ""}
 
 
@@ -185,10 +187,11 @@ def _failed(channel: Channel, delivery: Delivery, problem: Undelivered) -> Json:
     if not delivery.is_test and (is_over or delivery.attempts >= ATTEMPTS_BEFORE_ALERT):
         alert_raise(
             company_id=channel.company_id,
-            kind=Alert.Kind.HOST,
+            kind=Alert.Kind.UNDELIVERED,
             subject=channel.pk,
             message=_("Notices do not reach “%(name)s”. %(cause)s")
             % {"name": channel, "cause": problem},
+            page="" if channel.member_id else reverse(CHANNEL_PAGE, args=[channel.pk]),
             unless_dismissed_since=timezone.now() - timedelta(days=1),
         )
     return {"status": Status.FAILED if is_over else Status.PENDING, "error": str(problem)}

@@ -5,6 +5,8 @@ from datetime import UTC, datetime, time, timedelta
 import pytest
 from django.utils import timezone
 
+from agents.routines.models import Trigger
+from agents.routines.tasks import tick
 from companies.notices import channels, outbox
 from companies.notices.models import Channel, Delivery
 from companies.notices.news import READERS
@@ -12,6 +14,7 @@ from companies.notices.services import alert_raise, alerts_close
 from companies.org.models import Member
 from tests.notices.post import ask, channel, deliver, finish
 from tests.support import cast
+from tests.support.routines import RoutineUnderTest
 
 ALL_AT_ONCE = dict.fromkeys(channels.STANDARD_TIMINGS, "at_once")
 
@@ -97,6 +100,18 @@ def test_trouble_is_told_once_and_not_at_all_if_it_is_already_over(acme, heard):
     alerts_close(acme.id, subject="brief")
 
     assert [(each["topic"], each["text"]) for each in heard()] == [("failures", "It is lasting.")]
+
+
+def test_trouble_with_a_routine_links_to_the_routine(acme, heard):
+    routine = RoutineUnderTest(acme)
+    trigger = routine.schedule("* * * * *")
+    acme.api.post(f"/agents/{routine.agent['id']}/terminate")
+    Trigger.objects.update(next_run_at=timezone.now() - timedelta(minutes=1))
+
+    tick(trigger["id"])
+
+    (notice,) = heard()
+    assert notice["url"].endswith(f"/admin/routines/routine/{routine.id}/change/")
 
 
 def test_finished_work_is_news_and_other_changes_are_not(acme, heard, rival):

@@ -186,6 +186,7 @@ def _alert(trigger: Trigger, kind: str, message: str) -> None:
         kind=kind,
         subject=trigger.pk,
         message=f"{message} " + _("See the routine “%(title)s”.") % {"title": trigger.routine},
+        page=trigger.routine.page,
         unless_dismissed_since=trigger.watch.looked_at,
     )
 

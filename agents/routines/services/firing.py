@@ -118,7 +118,7 @@ def fire_unattended(routine: Routine, occasion: Occasion) -> Firing:
             subject=routine.pk,
             message=_("The routine “%(title)s” could not start. %(cause)s")
             % {"title": routine, "cause": error},
-            agent_id=routine.assignee_agent_id,
+            page=routine.page,
         )
         return _record(SYSTEM, routine, occasion, status=Status.FAILED, note=str(error))
 

@@ -124,10 +124,10 @@ def count_firing(actor: Actor, routine: Routine) -> None:
             subject=routine.pk,
             message=_(
                 "An agent made the routine “%(title)s”, which has run %(count)s times with no word "
-                "from a person and is now paused. Open it under Routines to let it go on."
+                "from a person and is now paused. Resume it to let it go on."
             )
             % {"title": routine, "count": routine.unattended_firings},
-            agent_id=routine.assignee_agent_id,
+            page=routine.page,
         )
 
 

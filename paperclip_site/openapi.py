@@ -4,6 +4,7 @@ import inspect
 import re
 from functools import cache
 from importlib.metadata import version
+from itertools import product
 from typing import get_origin
 
 from companies.base.api.routes import Route, api
@@ -113,18 +114,24 @@ def _reply(route: Route, schemas: Json) -> Json:
     if not route.gives_json:
         return {}
     row: Json = {"type": "object"} if is_list or returned == Json else {}
-    if row and (shape := _shape_of(route)):
-        schemas[shape.model.__name__] = shown(shape)
-        row = _reference(shape.model.__name__)
+    if row and (named := _shape_of(route)):
+        name, shape = named
+        schemas[name] = shown(shape)
+        row = _reference(name)
     return _json({"type": "array", "items": row} if is_list else row)
 
 
-def _shape_of(route: Route) -> Shape | None:
-    """By convention `list_goals`, `get_goal` and the like answer with their module's `GOAL`."""
+def _shape_of(route: Route) -> tuple[str, Shape] | None:
+    """By convention `list_goals`, `get_goal` and the like answer with their module's `GOAL`.
+
+    A list answers with `GOAL_SUMMARY`, if the module has that.
+    """
     verb, *words = route.handler.__name__.upper().split("_")
-    if verb in ("LIST", "GET", "CREATE", "ADD", "UPDATE", "SAVE"):
-        for start in range(len(words)):
-            noun = re.sub("S$", "", re.sub("IES$", "Y", "_".join(words[start:])))
-            if isinstance(shape := route.handler.__globals__.get(noun), Shape):
-                return shape
+    if verb not in ("LIST", "GET", "CREATE", "ADD", "UPDATE", "SAVE"):
+        return None
+    endings = {"_SUMMARY": "Summary", "": ""} if verb == "LIST" else {"": ""}
+    for start, ending in product(range(len(words)), endings):
+        noun = re.sub("S$", "", re.sub("IES$", "Y", "_".join(words[start:])))
+        if isinstance(shape := route.handler.__globals__.get(noun + ending), Shape):
+            return shape.model.__name__ + endings[ending], shape
     return None

@@ -14,8 +14,8 @@ from schemathesis import GenerationMode
 from paperclip_site.openapi import document
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "3"))
-# These start a program, or never end.
-LEFT_OUT = re.compile(r"/adapters|/log/stream|/health$")
+# These start a program, or stream for as long as a run lasts.
+LEFT_OUT = re.compile(r"/adapters|/log/stream|/logs$|/outcome$|/health$")
 KINDS = {
     "agent": "agents",
     "reportsto": "agents",

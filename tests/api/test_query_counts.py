@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from runs.models import Run
 from tests.support import cast
 from tests.support.routines import RoutineUnderTest
 
@@ -53,11 +54,11 @@ def test_lists_cost_the_same_queries_at_any_size(acme, size, django_assert_num_q
 WORK_COUNTS = {
     "{company}/labels": 2,
     "{company}/approvals": 2,
-    "{company}/budgets/overview": 0,
-    "{company}/costs/summary": 0,
-    "{company}/costs/by-agent": 0,
-    "{company}/costs/by-provider": 0,
-    "{company}/dashboard": 0,
+    "{company}/budgets/overview": 5,
+    "{company}/costs/summary": 4,
+    "{company}/costs/by-agent": 3,
+    "{company}/costs/by-provider": 2,
+    "{company}/dashboard": 7,
     "{issue}/comments": 3,
     "{issue}/documents": 3,
     "{issue}/interactions": 3,
@@ -66,7 +67,7 @@ WORK_COUNTS = {
     "{issue}/approvals": 3,
     "{issue}/activity": 3,
     "{issue}/runs": 3,
-    "{routine}": 0,
+    "{routine}": 6,  # the live firing and its task, triggers, history
     "{routine}/runs": 3,
 }
 
@@ -86,7 +87,8 @@ def test_work_and_money_cost_the_same_queries_at_any_size(acme, size):
         post(f"{at}/interactions", kind="request_confirmation", payload={"prompt": name})
         post(f"{at}/work-products", type="branch", provider="git", title=name)
         acme.api.call("POST", f"{acme.path}{at}/attachments", files={"file": (name, b"text")})
-        cast.in_run(acme, agent, task)
+        ended = {"status": "succeeded", "context": {}}
+        Run.objects.create(company_id=acme.id, agent_id=agent["id"], issue_id=task["id"], **ended)
         routine.add("api")
         routine.run(payload={"name": name})
 

@@ -103,7 +103,7 @@ def list_inbox(actor: Actor, query: Json) -> list[Json]:
         assignee_agent_id=calling_agent_id(actor), status__in=statuses, hidden_at=None
     )
     rows = INBOX.many(issues.order_by("rank", "number")[page_of(query)])
-    blockers = _open_blockers([row["id"] for row in rows if row.pop("parts") & Part.BLOCKERS])
+    blockers = _open_blockers([row["id"] for row in rows if row.pop("_parts") & Part.BLOCKERS])
     runs = _live_runs([row["id"] for row in rows if row["activeRun"]])
     for row in rows:
         unresolved = blockers.get(row["id"], [])

@@ -18,18 +18,20 @@ from companies.base.api.wire import Json
 _AUTHORED = f"{STANDARD} created_by_agent_id created_by_user_id"
 _DOCUMENT = f"{_AUTHORED} issue_id key title format latest_revision_id latest_revision_number"
 
-# `parts` tells which further queries a row needs, and is taken out before it is sent.
+# `_parts` tells which further queries a row needs, and is taken out before it is sent.
 ISSUE = Shape(
     Issue,
     f"""{_AUTHORED} identifier title description status priority assignee_agent_id assignee_user_id
     project_id goal_id parent_id due_at billing_code request_depth execution_policy execution_state
     unblock_descriptor wake_at checkout_run_id execution_run_id origin_kind origin_id started_at
-    completed_at cancelled_at hidden_at parts""",
+    completed_at cancelled_at hidden_at""",
+    _parts="parts",
     issueNumber="number",
 )
 INBOX = Shape(
     Issue,
-    "id identifier title status priority project_id goal_id parent_id due_at updated_at parts",
+    "id identifier title status priority project_id goal_id parent_id due_at updated_at",
+    _parts="parts",
     activeRun="execution_run_id",
 )
 ISSUE_SUMMARY = Shape(Issue, "id identifier title status priority")
@@ -66,7 +68,7 @@ INTERACTION = Shape(
 
 
 def present_issues(rows: list[Json]) -> list[Json]:
-    parts = {row["id"]: row.pop("parts") for row in rows}
+    parts = {row["id"]: row.pop("_parts") for row in rows}
     labels: dict[UUID, list[Json]] = defaultdict(list)
     if ids := _having(parts, Part.LABELS):
         links = Issue.labels.through.objects.filter(issue_id__in=ids).order_by("label__name")

@@ -4,12 +4,14 @@ The kit is loaded by its path, so it works in any interpreter, and where confine
 a run list the folder that the kit is installed in.
 """
 
+import gc
 import importlib.util
 import runpy
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # importing makes many objects and little garbage
     spec = importlib.util.spec_from_file_location(
         "paperclip_kit", Path(__file__).with_name("__init__.py")
     )

@@ -1,5 +1,6 @@
 """The program that runs a Python agent or, in a trial, tells its input and output."""
 
+import gc
 import json
 import signal
 import sys
@@ -121,6 +122,7 @@ def run_agent(host: Host, module: ModuleType, agent: AgentFunction) -> None:
 
 
 def main() -> None:
+    gc.freeze()  # or exiting would look through all that has been imported
     host = Host()
     with host.reporting_failure():
         module = import_file(host.config["file"])

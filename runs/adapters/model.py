@@ -165,7 +165,8 @@ def kit_command(argv: list[str], request: RunRequest, config: Json, **plan: Any)
     key = config.get("api_key") or ""
     hides_key = len(key) >= SHORTEST_KEY and "shell" in config["tools"]
     withheld = frozenset(name for name, text in request.env.items() if hides_key and key in text)
-    return Command(argv, stdin=as_json(plan), withheld=withheld)
+    env = {"PYDANTIC_DISABLE_PLUGINS": "1"}  # looking for them reads every installed package
+    return Command(argv, stdin=as_json(plan), env=env, withheld=withheld)
 
 
 class ModelAdapter(Adapter):

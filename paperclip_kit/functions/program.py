@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import signal
 import sys
 from pathlib import Path
@@ -44,15 +45,22 @@ def _perform(agent: AgentFunction, request: str, run: LiveRun) -> Any:
         return agent(request, run)
     import asyncio
 
-    async def until_stopped() -> Any:
-        work = asyncio.ensure_future(agent(request, run))
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, work.cancel)
-        try:
-            return await work
-        except asyncio.CancelledError:
+    runner = asyncio.Runner()
+    loop = runner.get_loop()
+    work = loop.create_task(agent(request, run))
+
+    def stop(*_signal: object) -> None:
+        loop.call_soon_threadsafe(work.cancel)
+        if asyncio.current_task(loop):  # blocking code would never see the cancellation
             _stop()
 
-    return asyncio.run(until_stopped())
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        output = loop.run_until_complete(work)
+    except asyncio.CancelledError:
+        _stop()
+    runner.close()  # not after a stop, when waiting for its threads would hold up the undos
+    return output
 
 
 def _output_of(host: Host, agent: AgentFunction, run: LiveRun) -> Json:
@@ -114,7 +122,8 @@ def run_agent(host: Host, module: ModuleType, agent: AgentFunction) -> None:
             run.steps.undo_all()
             if not host.plan["trigger"]:
                 run.forget_steps()
-        sys.exit(128 + signal.SIGTERM)
+        sys.stderr.flush()
+        os._exit(128 + signal.SIGTERM)  # a thread of the agent's may still be at work
     else:
         _finish_task(run, output)
         host.report("result", output=output)

@@ -1,6 +1,8 @@
 """The model agent's program: ask the model, run the tools that it calls, and ask again."""
 
 import json
+import signal
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -134,6 +136,7 @@ class Loop:
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     host = Host()
     with host.reporting_failure():
         if host.plan["is_trial"]:

@@ -18,7 +18,7 @@ from pydantic_ai.messages import (
     TextPart,
     ThinkingPart,
 )
-from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
@@ -83,15 +83,22 @@ class MeteredModel:
                 self._check_budget()
             offered = [each.name for each in tools]
             self._debug("Request", messages[-1], instructions=instructions, tools=offered)
+            opened: list[StreamedResponse] = []
             try:
-                reply = in_loop(self._stream(messages, parameters)).result()
+                reply = in_loop(self._stream(messages, parameters, opened)).result()
             except _ERRORS as error:
                 raise self._failure(error) from None
+            finally:  # a reply that broke off, or whose run was stopped, is billed too
+                for stream in opened:
+                    self._meter(messages, stream.get())
             self._debug("Reply", reply)
         return reply
 
     async def _stream(
-        self, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
+        self,
+        messages: Sequence[ModelMessage],
+        parameters: ModelRequestParameters,
+        opened: list[StreamedResponse],
     ) -> ModelResponse:
         async with model_request_stream(
             self._model,
@@ -99,15 +106,13 @@ class MeteredModel:
             model_settings=self._settings,
             model_request_parameters=parameters,
         ) as stream:
-            try:
-                async for event in stream:
-                    # Whole parts only: a secret cut into fragments could not be concealed.
-                    part = event.part if isinstance(event, PartEndEvent) else None
-                    if isinstance(part, TextPart | ThinkingPart) and part.content.strip():
-                        kind = "message" if isinstance(part, TextPart) else "thinking"
-                        self._host.report(kind, text=part.content)
-            finally:  # a reply that broke off is billed too
-                self._meter(messages, stream.get())
+            opened.append(stream)
+            async for event in stream:
+                # Whole parts only: a secret cut into fragments could not be concealed.
+                part = event.part if isinstance(event, PartEndEvent) else None
+                if isinstance(part, TextPart | ThinkingPart) and part.content.strip():
+                    kind = "message" if isinstance(part, TextPart) else "thinking"
+                    self._host.report(kind, text=part.content)
             return stream.get()
 
     def _failure(self, error: Exception) -> RunFailure:

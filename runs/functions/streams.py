@@ -21,16 +21,16 @@ QUIET_SECONDS = 4
 ENTRY = Shape(RunEvent, "id run_id seq event_type level message payload created_at")
 
 
-async def _news(company_id: UUID, agent_id: UUID, kind: str) -> AsyncIterator[None]:
-    """Yields at once, then whenever the agent has such an event, and else every few seconds."""
+async def _news(company_id: UUID, agent_id: UUID, kind: str) -> AsyncIterator[bool]:
+    """True at once and whenever the agent has such an event, and else False every few seconds."""
     cursor, name = await in_database(feed.latest_id, company_id), str(agent_id)
-    yield
+    yield True
     told_at = time.monotonic()
     async with aclosing(feed.follow(company_id, cursor)) as batches:
         async for batch in batches:
             has_news = any(event.type == kind and name in event.payload for event in batch)
             if has_news or time.monotonic() - told_at > QUIET_SECONDS:
-                yield
+                yield has_news
                 told_at = time.monotonic()
 
 
@@ -56,8 +56,11 @@ def start_of_latest_run(agent: Agent) -> int:
     return RunEvent.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
 
 
-def _entries_after(agent_id: UUID, after: int, token: str) -> list[Json]:
+def _check_access(agent_id: UUID, token: str) -> None:
     Agent.objects.visible_to(actor_of_token(token)).only("pk").need(pk=agent_id)
+
+
+def _entries_after(agent_id: UUID, after: int) -> list[Json]:
     entries = RunEvent.objects.filter(run__agent_id=agent_id, pk__gt=after)
     return ENTRY.many(entries.order_by("pk")[:PAGE])
 
@@ -67,8 +70,9 @@ async def agent_entries(agent: Agent, after: int, token: str) -> AsyncIterator[b
     news = _news(agent.company_id, agent.pk, "heartbeat.run.event")
     with suppress(DomainError):  # the token or the agent is gone, as reconnecting will tell
         async with aclosing(news):  # type: ignore[type-var]
-            async for _ in news:
-                while entries := await in_database(_entries_after, agent.pk, after, token):
+            async for has_news in news:
+                await in_database(_check_access, agent.pk, token)
+                while has_news and (entries := await in_database(_entries_after, agent.pk, after)):
                     after = entries[-1]["id"]
                     yield b"".join(b"id: %d\ndata: %b\n\n" % (e["id"], dumps(e)) for e in entries)
                 yield b": keep-alive\n\n"

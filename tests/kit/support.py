@@ -50,7 +50,12 @@ class Provider(MockModel):
 
 
 class Site(ThreadingHTTPServer):
-    """`answer(call)` gives the body, or the body and then a status and headers."""
+    """`answer(call)` gives the body, or the body and then a status and headers.
+
+    With `holds` it keeps each connection open until the client leaves.
+    """
+
+    holds = False
 
     def __init__(self, answer):
         super().__init__(("127.0.0.1", 0), _SiteHandler)
@@ -74,6 +79,8 @@ class _SiteHandler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
+        if self.server.holds:
+            self.rfile.read(1)
 
     do_POST = do_GET
 

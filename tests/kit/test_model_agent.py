@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.kit.support import KEY, call, ended, entries, hire_model, results, say
+from tests.kit.support import KEY, PATIENCE, call, ended, entries, hire_model, results, say
 from tests.support.api import until
 
 pytestmark = pytest.mark.timeout(400)
@@ -304,3 +304,19 @@ def test_openrouter_caches_and_bills_by_its_own_figure_and_an_overflow_is_summar
     assert "cache_control" in heard[0]
     assert "(empty)" in heard[1] and "not one whole JSON object" in heard[1]
     assert "My notes." in heard[3]
+
+
+@once
+def test_a_reply_that_is_under_way_when_its_run_is_stopped_is_billed(office, provider, site):
+    begun, _status, headers = streamed({"reasoning_content": "Hmm.", "content": "Well"}, None)
+    slow = site(
+        lambda call: (begun.partition(b"data: [")[0], 200, headers | {"Content-Length": 999})
+    )
+    slow.holds = True
+    agent = hire_model(office, provider(), baseUrl=slow.url, tools=[])
+    run = office.wake(agent)
+    until(lambda: entries(office, run, "thinking"), PATIENCE)
+
+    office.api.post(f"/heartbeat-runs/{run['id']}/cancel")
+
+    assert ended(office, agent)["usageJson"]["inputTokens"] == 10

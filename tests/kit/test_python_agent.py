@@ -1,6 +1,7 @@
 """Python agents: confined, under a real server."""
 
 import json
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -141,9 +142,12 @@ CANCELLED = {
         await run.step("hotel", lambda: note("hotel"), lambda made: run.memory.update(undid=made))
         await run.step("taxi", lambda: asyncio.to_thread(note, "taxi"), undo=give_back)
         run.log.info("Holding")
-        await asyncio.sleep(600)
+        await asyncio.to_thread(time.sleep, 600)
     """,
 }
+CANCELLED["blocking"] = CANCELLED["async"].replace(
+    "await asyncio.to_thread(time.sleep, 600)", "time.sleep(600)"
+)
 
 
 def holding(office, agent, number=1):
@@ -152,7 +156,9 @@ def holding(office, agent, number=1):
     return run
 
 
-@pytest.mark.parametrize("kind", ["sync", pytest.param("async", marks=once)])
+@pytest.mark.parametrize(
+    "kind", ["sync", pytest.param("async", marks=once), pytest.param("blocking", marks=once)]
+)
 def test_a_pause_keeps_the_steps_and_cancelling_undoes_them_in_reverse(
     office, source, tmp_path, kind
 ):
@@ -160,7 +166,7 @@ def test_a_pause_keeps_the_steps_and_cancelling_undoes_them_in_reverse(
     started = trigger(office, agent)
     holding(office, agent)
     office.api.post(f"/agents/{agent['id']}/pause")
-    ended(office, agent)
+    assert ended(office, agent)["exitCode"] == 128 + signal.SIGTERM
     office.api.post(f"/agents/{agent['id']}/resume")
 
     run = holding(office, agent, 2)

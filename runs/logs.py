@@ -10,6 +10,8 @@ from django.utils import timezone
 
 from companies.activity import live
 from companies.base.api.wire import Json, dumps
+from companies.base.prepared import prepared
+from companies.base.statements import insert
 from companies.base.writes import writing
 from runs.models import LogChunk, Run, RunEvent
 
@@ -37,15 +39,15 @@ def append(run: Run, texts: dict[str, str]) -> None:
 
 def _store(run_id: UUID, start: int, content: bytes) -> None:
     data = zstandard.compress(content, 1)
-    LogChunk.objects.create(run_id=run_id, start=start, end=start + len(content), data=data)
+    insert(LogChunk(run_id=run_id, start=start, end=start + len(content), data=data))
 
 
 def pieces(run_id: UUID | str, start: int = 0, end: int = 2**62) -> Iterator[bytes]:
     """The bytes of the log between two offsets, a stored chunk at a time."""
-    chunks = LogChunk.objects.filter(run_id=run_id).order_by("end")
+    chunks = prepared(LogChunk).filter(run_id=run_id).order_by("end")
     batch_size = 4
     while start < end:
-        batch = list(chunks.filter(end__gt=start).values_list("start", "data")[:batch_size])
+        batch = chunks.filter(end__gt=start).values_list("start", "data")[:batch_size]
         for chunk_start, data in batch:
             piece = zstandard.decompress(data)[start - chunk_start : end - chunk_start]
             yield piece
@@ -76,7 +78,10 @@ def page(run: Run, offset: int, limit: int) -> tuple[str, int]:
 
 def compact(run: Run) -> None:
     """Merge an ended run's many small chunks, which compress poorly on their own."""
-    if run.chunks.count() <= FEW_CHUNKS + run.log_bytes * 8 // MERGED_CHUNK_BYTES:
+    if (
+        prepared(LogChunk).filter(run=run).count()
+        <= FEW_CHUNKS + run.log_bytes * 8 // MERGED_CHUNK_BYTES
+    ):
         return
     start = 0
     while start < run.log_bytes:

@@ -14,6 +14,7 @@ from agents.wakes.services import wake_request
 from companies.activity import audit
 from companies.base.api.wire import Json
 from companies.base.errors import Conflict, Forbidden
+from companies.base.prepared import preload, prepared
 from companies.base.writes import editing
 from companies.notices.models import Alert
 from companies.notices.services import alerts_close
@@ -45,8 +46,9 @@ def agent_wake(
             return same.run
         if issue:
             issue = Issue.objects.need(company_id=agent.company_id, pk=issue.pk)
+        preload(agent, "company")
         _check_can_run(agent, issue)
-        running = agent.runs.filter(status=Run.Status.RUNNING, stop_reason="")
+        running = prepared(Run).filter(agent=agent, status=Run.Status.RUNNING, stop_reason="")
         if issue and actor.is_agent and (issue.is_closed or running.filter(issue=issue).exists()):
             return None
         if source == Source.TIMER or not (reason or context or runs_alone):
@@ -75,7 +77,7 @@ def agent_wake(
             answered = Q(kind=Alert.Kind.LOOP) | Q(kind=Alert.Kind.RUN_FAILED)
             alerts_close(agent.company_id, answered, agent=agent, issue=None)
         queueing.queue_runs(agent)
-        run = Run.objects.get(wakes=wake)
+        run = prepared(Run).need(wakes=wake)
         audit.record(actor, "heartbeat.invoked", run, agent_id=agent.pk)
     return run
 

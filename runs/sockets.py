@@ -67,7 +67,7 @@ class CompanyEvents(AsyncWebsocketConsumer):
     def _actor(self) -> Actor | None:
         headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
         if token := bearer(headers.get("authorization", "")) or self._query.get("token"):
-            return actor_of_token(token)
+            return actor_of_token(token, is_request=False)
         if not headers.get("origin"):  # the front door has refused any Origin but ours
             return None
         key = parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME)

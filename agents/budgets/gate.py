@@ -16,6 +16,7 @@ from agents.budgets.usage import TOKEN_KINDS
 from agents.issues.models import Issue
 from agents.staff.models import Agent
 from agents.staff.policy import Policy
+from companies.base.prepared import prepared
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,17 @@ def budget_refusal(agent: Agent, issue: Issue | None) -> Refusal | None:
 
 def exhausted_runs(run_ids: list[UUID]) -> dict[UUID, str]:
     """The live runs that must stop now, each with the reason. Asked at every ring of RUNS."""
-    rows = Agent.objects.filter(runs__in=run_ids).values_list(
-        "runtime_config", "company_id", "pk", "runs__issue_id", "runs__issue__project_id", "runs"
+    rows = (
+        prepared(Agent)
+        .filter(runs__in=run_ids)
+        .values_list(
+            "runtime_config",
+            "company_id",
+            "pk",
+            "runs__issue_id",
+            "runs__issue__project_id",
+            "runs",
+        )
     )
     policies = {_Work(*work): Policy.of(config) for config, *work in rows}
     binding = _binding(list(policies))

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, Sum
+from django.db.models import F, Func, Q, Sum
 
 from agents.budgets.models import MEASURES, CostEvent, Incident, Limit, Scope, Tally
 from agents.budgets.periods import this_month
+from companies.base.prepared import prepared
 
 # Until a model has a price, limits count its tokens at $10 a million, so that they still hold.
 STAND_IN_MICROS_PER_TOKEN = 10
@@ -22,6 +23,14 @@ def sums() -> dict[str, Sum]:
 
 def figures(row: Mapping[str, Any]) -> Counter[str]:
     return Counter({measure: row[f"all_{measure}"] or 0 for measure in MEASURES})
+
+
+_TOTALS = [Func(F(measure), function="SUM") for measure in MEASURES]
+
+
+def used_by_run(run_id: UUID) -> Counter[str]:
+    (totals,) = prepared(CostEvent).filter(run_id=run_id).order_by().values_list(*_TOTALS)
+    return Counter({name: int(total or 0) for name, total in zip(MEASURES, totals, strict=True)})
 
 
 def counted(used: Mapping[str, int], *, with_subscriptions: bool = True) -> int:
@@ -70,11 +79,11 @@ def limits_on(ids: Set[Any], *, in_companies: Set[UUID] = frozenset()) -> dict[L
     `in_companies` adds the limits of every project and task there.
     """
     ids = ids - {None}
-    covering = Limit.sub_tasks.through.objects.filter(issue_id__in=ids).values("limit_id")
-    wanted = Q(scope_id__in=ids) | Q(pk__in=covering)
+    covering = prepared(Limit.sub_tasks.through).filter(issue_id__in=set(ids))
+    wanted = Q(scope_id__in=set(ids)) | Q(pk__in=set(covering.values_list("limit_id", flat=True)))
     if in_companies:
-        wanted |= Q(company_id__in=in_companies, scope_type__in=(Scope.PROJECT, Scope.ISSUE))
-    return _scopes(list(Limit.objects.filter(wanted, micros__gt=0)))
+        wanted |= Q(company_id__in=set(in_companies), scope_type__in=(Scope.PROJECT, Scope.ISSUE))
+    return _scopes(list(prepared(Limit).filter(wanted, micros__gt=0)))
 
 
 def standings(limits: Sequence[Limit], run_id: UUID | None = None) -> list[Standing]:
@@ -85,8 +94,7 @@ def standings(limits: Sequence[Limit], run_id: UUID | None = None) -> list[Stand
         if window != Limit.Window.RUN:
             used |= _used(_scopes(alike), window)
         elif run_id:
-            of_run = figures(CostEvent.objects.filter(run_id=run_id).aggregate(**sums()))
-            used |= dict.fromkeys(alike, of_run)
+            used |= dict.fromkeys(alike, used_by_run(run_id))
     return [Standing(limit, used[limit]) for limit in limits]
 
 

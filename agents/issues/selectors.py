@@ -5,6 +5,7 @@ from django.db.models import F
 from agents.approvals.models import Approval
 from agents.issues.models import Interaction, Issue
 from companies.base.models import ScopedQuerySet, as_uuid
+from companies.base.prepared import prepared
 from companies.org.actor import Actor
 from companies.planning.models import Goal
 
@@ -14,7 +15,7 @@ BY_PRIORITY = ("rank", "-number")
 
 def issue_get(actor: Actor, reference: str) -> Issue:
     """By id, or by identifier in any letter case."""
-    issues = Issue.objects.visible_to(actor)
+    issues = prepared(Issue).visible_to(actor)
     if issue_id := as_uuid(reference):
         return issues.need(pk=issue_id)
     return issues.need(identifier=reference.upper())
@@ -42,7 +43,7 @@ def goal_of(issue: Issue) -> Goal | None:
 
 def goal_chain(issue: Issue | None, company_id: UUID) -> list[Goal]:
     """Why the work matters, from its own goal up; failing that, the company's first goal."""
-    company_goals = Goal.objects.filter(
+    company_goals = prepared(Goal).filter(
         company_id=company_id, level=Goal.Level.COMPANY, status=Goal.Status.ACTIVE
     )
     goal = (goal_of(issue) if issue else None) or company_goals.order_by("created_at").first()

@@ -6,6 +6,7 @@ from django.db import connection
 from agents.staff.models import Agent, Skill
 from companies.base.api.wire import Json, dumps
 from companies.base.models import ScopedQuerySet
+from companies.base.prepared import prepared
 from companies.org.actor import AGENT, Actor, ActorType, Can
 
 MAX_CHAIN = 50
@@ -28,7 +29,7 @@ def agent_actor(*, in_run: bool = False, **lookup: Any) -> Actor | None:
     """The employed agent that matches. With `in_run`, it acts inside the run that matches."""
     columns = ["pk", "company_id", "name", "status", "can_create_agents", "can_assign_tasks"]
     columns += ["runs__id", "runs__issue_id"] if in_run else []
-    for row in Agent.objects.filter(**lookup).values_list(*columns):
+    for row in prepared(Agent).filter(**lookup).values_list(*columns):
         agent_id, company_id, name, status, can_hire, can_assign, *run = row
         if status not in (Agent.Status.TERMINATED, Agent.Status.PENDING_APPROVAL):
             grants = {Can.HIRE: can_hire, Can.ASSIGN: can_assign}

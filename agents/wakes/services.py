@@ -5,6 +5,7 @@ from agents.staff.models import Agent
 from agents.wakes.models import Wake
 from companies.activity import tasks
 from companies.base.api.wire import Json, plain
+from companies.base.statements import insert
 from companies.base.writes import writing
 from companies.org.actor import Actor
 
@@ -41,6 +42,6 @@ def wake_request(
 def wake_store(wake: Wake, *, due_at: datetime | None = None) -> Wake:
     with writing(wake.company_id):
         wake.due_at = due_at or wake.due_at
-        wake.save(force_insert=True)
+        insert(wake)
         tasks.attend(wake.agent_id, at=due_at)
     return wake

@@ -14,6 +14,7 @@ from django.db import close_old_connections
 
 from companies.activity import doorbell
 from companies.activity.models import LiveEvent
+from companies.base.prepared import prepared
 
 T = TypeVar("T")
 
@@ -44,7 +45,7 @@ def latest_id(company_id: UUID) -> int:
 
 
 def _read(company_id: UUID, after: int) -> list[Event]:
-    events = LiveEvent.objects.filter(company_id=company_id, pk__gt=after).order_by("pk")
+    events = prepared(LiveEvent).filter(company_id=company_id, pk__gt=after).order_by("pk")
     return [Event(*row) for row in events.values_list(*Event._fields)[:BATCH]]
 
 

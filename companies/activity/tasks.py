@@ -14,6 +14,8 @@ from django_q.models import OrmQ
 from django_q.tasks import async_task
 
 from companies.activity import doorbell
+from companies.base.prepared import prepared
+from companies.base.statements import insert
 from companies.base.writes import before_commit, writing
 
 LONGEST_WAIT = timedelta(seconds=5)
@@ -48,12 +50,11 @@ class DoorbellBroker(ORM):
     def get_connection(list_key: str | None = None) -> Any:
         return OrmQ.objects.all()
 
-    def enqueue(self, task: str) -> int:
+    def enqueue(self, task: str) -> None:
         with writing(None):
             due = self._due or timezone.now()
-            row = OrmQ.objects.create(key=self.list_key, payload=task, lock=due)
+            insert(OrmQ(key=self.list_key, payload=task, lock=due))
             doorbell.ring(doorbell.TASKS)
-        return row.pk
 
     def dequeue(self) -> list[tuple[int, str]]:
         try:
@@ -64,7 +65,7 @@ class DoorbellBroker(ORM):
             return []
 
     def _claim_or_wait(self) -> list[tuple[int, str]]:
-        queue = OrmQ.objects.filter(key__in=[SHARED_QUEUE, settings.HOST_NAME]).order_by("lock")
+        queue = prepared(OrmQ).filter(key__in=[SHARED_QUEUE, settings.HOST_NAME]).order_by("lock")
         now = timezone.now()
         next_due = queue.values_list("lock", flat=True).first() or now + LONGEST_WAIT
         if next_due > now:
@@ -73,10 +74,10 @@ class DoorbellBroker(ORM):
         with writing(None):
             if connection.features.has_select_for_update_skip_locked:
                 queue = queue.select_for_update(skip_locked=True)
-            claimed = list(queue.filter(lock__lte=now).values_list("pk", "payload")[:20])
-            OrmQ.objects.filter(pk__in=[pk for pk, _ in claimed]).update(lock=self.timeout(None))
+            claimed = queue.filter(lock__lte=now).values_list("pk", "payload")[:20]
+            prepared(OrmQ).filter(pk__in=[pk for pk, _ in claimed]).update(lock=self.timeout(None))
         return claimed
 
     def delete(self, task_id: int) -> None:
         with writing(None):
-            super().delete(task_id)
+            prepared(OrmQ).filter(pk=task_id).delete()

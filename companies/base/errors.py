@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 
@@ -36,6 +37,11 @@ class Forbidden(DomainError):
 class Missing(DomainError):
     status = 404
     code = "not_found"
+
+    @classmethod
+    def of(cls, model: Any) -> "Missing":
+        kind = capfirst(model._meta.verbose_name)
+        return cls(_("%(kind)s not found. Check the id.") % {"kind": kind})
 
 
 class Conflict(DomainError):

@@ -8,11 +8,13 @@ from uuid import UUID
 
 from django.db import models
 from django.utils import timezone
-from django.utils.text import capfirst, slugify
+from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from companies.base.errors import AgainstRule, Conflict, Missing
+from companies.base.prepared import prepared
+from companies.base.statements import written_fields
 from companies.org.actor import Actor
 
 M = TypeVar("M", bound=models.Model)
@@ -42,16 +44,13 @@ def url_key(name: str, fallback: str) -> str:
 
 class ScopedQuerySet(models.QuerySet[M]):
     def visible_to(self, actor: Actor) -> Self:
-        if actor.is_system:
-            return self.all()
-        return self.filter(company_id__in=list(actor.roles))
+        return self.filter(**actor.reach)
 
     def need(self, **lookup: Any) -> M:
         """The matching row. One that is hidden and one that is absent give the same error."""
         for row in self.filter(**lookup).order_by()[:1]:
             return row
-        kind = capfirst(self.model._meta.verbose_name)
-        raise Missing(_("%(kind)s not found. Check the id.") % {"kind": kind})
+        raise Missing.of(self.model)
 
     def by_id(self, text: object) -> M:
         return self.need(pk=id_in(text))
@@ -60,7 +59,7 @@ class ScopedQuerySet(models.QuerySet[M]):
         """Refuse ids that this company does not own. None passes."""
         wanted = {each for each in ids if each is not None}
         if wanted and self.filter(company_id=company_id, pk__in=wanted).count() < len(wanted):
-            self.none().need()
+            raise Missing.of(self.model)
 
 
 class Record(models.Model):
@@ -82,8 +81,15 @@ class Record(models.Model):
             for name in previous:
                 setattr(self, name, values[name])
             self.updated_at = timezone.now()
-            self.save(update_fields=[*previous, "updated_at"])
+            self.store(*previous, "updated_at")
         return previous
+
+    def store(self, *names: str) -> None:
+        """Write these columns or, given none, all but the id."""
+        fields = map(self._meta.get_field, names) if names else written_fields(type(self))[1:]
+        values = {field.attname: field.pre_save(self, False) for field in fields}  # type: ignore[union-attr]
+        if not prepared(type(self)).filter(pk=self.pk).update(**values):
+            raise Missing.of(type(self))
 
 
 ScopedManager = models.Manager.from_queryset(ScopedQuerySet)

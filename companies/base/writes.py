@@ -8,12 +8,14 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TypeVar, cast
+from typing import TypeVar
 from uuid import UUID
 
 from django.db import connection, models, transaction
 
 from companies.base.models import CompanyRecord
+from companies.base.prepared import prepared
+from companies.base.statements import insert
 from companies.org.actor import Actor, Can
 from companies.org.models import Company
 
@@ -29,8 +31,8 @@ class _Write:
     def finish(self) -> None:
         while self.last_steps:
             self.last_steps.pop(next(iter(self.last_steps)))()
-        for model, rows in self.rows.items():
-            model._base_manager.bulk_create(rows)
+        for rows in self.rows.values():
+            insert(*rows)
 
 
 _current: ContextVar[_Write | None] = ContextVar("write", default=None)
@@ -60,7 +62,9 @@ def writing(company_id: UUID | None) -> Iterator[None]:
 def _lock(write: _Write, company_id: UUID | None) -> None:
     # SQLite has one writer at a time, so its transaction is already the lock.
     if company_id and company_id not in write.locked and connection.features.has_select_for_update:
-        list(Company.objects.filter(pk=company_id).select_for_update(no_key=True).values("pk"))
+        list(
+            prepared(Company).filter(pk=company_id).select_for_update(no_key=True).values_list("pk")
+        )
         write.locked.add(company_id)
 
 
@@ -69,7 +73,7 @@ def editing(actor: Actor, can: Can, row: R) -> Iterator[R]:
     """Check the permission, lock the company and yield the row as it is now."""
     actor.require(can, row.company_id)
     with writing(row.company_id):
-        yield cast(R, type(row).objects.need(pk=row.pk))
+        yield prepared(type(row)).need(pk=row.pk)
 
 
 def _open_write() -> _Write:

@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from companies.activity import audit, live
+from companies.base.prepared import prepared
 from companies.base.writes import editing, writing
 from companies.notices.models import Alert
 from companies.org.actor import SYSTEM, Actor, Can
@@ -44,7 +45,9 @@ def alert_raise(
 def alerts_close(company_id: UUID, *conditions: Q, **lookup: Any) -> None:
     """Close the open alerts that match, because their cause is gone."""
     with writing(company_id):
-        alerts = Alert.objects.filter(*conditions, company_id=company_id, closed_at=None, **lookup)
+        alerts = prepared(Alert).filter(
+            *conditions, company_id=company_id, closed_at=None, **lookup
+        )
         if alerts.update(closed_at=timezone.now()):
             live.publish(company_id, "alert.closed", {})
 

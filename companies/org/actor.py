@@ -94,6 +94,11 @@ class Actor:
     def id(self) -> str:
         return str(self.agent_id or self.user_id or self.type)
 
+    @property
+    def reach(self) -> dict[str, list[UUID]]:
+        """The lookup that keeps a query to the companies that the actor may see."""
+        return {} if self.is_system else {"company_id__in": list(self.roles)}
+
     def can(self, permission: Can, company_id: UUID | None) -> bool:
         """Whether the actor may do this in the company or, given None, in any company."""
         if self.is_system or (company_id is None and self.is_operator):

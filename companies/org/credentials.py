@@ -9,6 +9,7 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
+from companies.base.prepared import prepared
 from companies.org.actor import Actor, ActorType
 from companies.org.models import BoardToken, LoginLink, User
 
@@ -61,7 +62,9 @@ def login_link_redeem(token: str) -> User | None:
 def person(**lookup: Any) -> Actor | None:
     """The active person who matches, with all their roles, in one query."""
     rows = list(
-        User.objects.filter(is_active=True, **lookup).values_list(
+        prepared(User)
+        .filter(is_active=True, **lookup)
+        .values_list(
             "memberships__company_id",
             "memberships__role",
             "pk",

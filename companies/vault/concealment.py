@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
+from companies.base.prepared import prepared
 from companies.base.writes import writing
 from companies.vault.models import SealedValue
 
@@ -94,7 +95,7 @@ def _concealer(values: frozenset[str]) -> Concealer:
 
 
 def known_values(company_id: UUID | None) -> frozenset[str]:
-    rows = SealedValue.objects.filter(Q(company_id=company_id) | Q(company_id=None))
+    rows = prepared(SealedValue).filter(Q(company_id=company_id) | Q(company_id=None))
     values = frozenset(rows.values_list("value", flat=True))
     _seen.update(values)
     return values

@@ -6,9 +6,7 @@ from agents.budgets.api.limits import MonthlyBudget
 from agents.budgets.selectors.figures import budget_counts, monthly_figures
 from agents.budgets.services.limits import limit_set, monthly_limit_set
 from agents.issues.models import Issue
-from agents.issues.selectors import listed
 from agents.staff.models import Agent
-from agents.staff.selectors import employed
 from companies.base.api.bodies import (
     BLANKABLE,
     OPTIONAL,
@@ -26,6 +24,7 @@ from companies.base.api.shapes import Shape
 from companies.base.api.wire import Json
 from companies.base.errors import Forbidden
 from companies.base.models import as_uuid
+from companies.base.prepared import prepared
 from companies.base.writes import writing
 from companies.org.actor import Actor, Can
 from companies.org.credentials import person
@@ -130,8 +129,8 @@ def delete_company(actor: Actor, company: Company) -> Json:
 
 @api.get("companies/<company>/dashboard")
 def get_dashboard(company: Company) -> Json:
-    agents = dict(employed(company.pk).values_list("status").annotate(n=Count("*")))
-    tasks = dict(listed(company.pk).values_list("status").annotate(n=Count("*")))
+    agents = prepared(Agent).filter(company=company).count_by("status")
+    tasks = prepared(Issue).filter(company=company, hidden_at=None).count_by("status")
     money = monthly_figures("company", [company.pk])[company.pk]
     spent, budget = money["spentMonthlyCents"], money["budgetMonthlyCents"]
     return {
@@ -151,6 +150,6 @@ def get_dashboard(company: Company) -> Json:
             "monthBudgetCents": budget,
             "monthUtilizationPercent": round(100 * spent / budget, 2) if budget else 0,
         },
-        "pendingApprovals": Approval.objects.filter(company=company, status="pending").count(),
+        "pendingApprovals": prepared(Approval).filter(company=company, status="pending").count(),
         "budgets": budget_counts(company.pk),
     }

@@ -7,6 +7,8 @@ from companies.base.api.bodies import OPTIONAL, Page, Query, page_of, page_size
 from companies.base.api.routes import api, locator
 from companies.base.api.shapes import STANDARD, Shape
 from companies.base.api.wire import Json
+from companies.base.models import id_in
+from companies.base.prepared import prepared
 from companies.org.actor import Actor, Can
 from companies.org.models import Company
 from runs import logs, services
@@ -49,7 +51,7 @@ class EventPage(Query):
 
 @locator("run")
 def find_run(actor: Actor, text: str, query: Json) -> Run:
-    return Run.objects.visible_to(actor).by_id(text)
+    return prepared(Run).visible_to(actor).need(pk=id_in(text))
 
 
 def summaries(query: Json, **lookup: object) -> list[Json]:

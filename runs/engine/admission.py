@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import DatabaseError
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
 from agents.issues.models import Issue
@@ -16,6 +16,7 @@ from agents.staff.models import Agent
 from agents.staff.services.status import status_set
 from agents.wakes.models import Reason, Wake
 from companies.activity import doorbell, live, tasks
+from companies.base.prepared import Prepared, preload, prepared
 from companies.base.writes import writing
 from companies.org.actor import Actor, ActorType
 from runs import events
@@ -31,20 +32,21 @@ from runs.models import Host, Run, Stop
 log = logging.getLogger(__name__)
 
 MAX_PER_TASK = 25
+_FAIRLY = (
+    F("agent__last_heartbeat_at").asc(nulls_first=True),
+    F("issue__rank").asc(nulls_first=True),
+    "created_at",
+)
 
 
-def _ready_here() -> QuerySet[Run]:
+def _ready_here() -> Prepared[Run]:
     here = ["", settings.HOST_NAME]
-    return Run.objects.filter(status=Run.Status.QUEUED, is_ready=True, host__in=here)
+    return prepared(Run).filter(status=Run.Status.QUEUED, is_ready=True, host__in=here)
 
 
 def start_ready_runs() -> None:
     """The agent that has waited longest goes first, with its most urgent task."""
-    ready = _ready_here().order_by(
-        F("agent__last_heartbeat_at").asc(nulls_first=True),
-        F("issue__rank").asc(nulls_first=True),
-        "created_at",
-    )
+    ready = _ready_here().order_by(*_FAIRLY)
     for _ in range(MAX_PER_TASK):
         first = ready.values_list("pk", "company_id").first()
         if first is None or not _try_start(*first):
@@ -88,7 +90,9 @@ def _candidate(run_id: UUID) -> Candidate | None:
     run = _ready_here().filter(pk=run_id).first()
     if run is None:
         return None
-    agent = run.agent = Agent.objects.select_related("company").get(pk=run.agent_id)
+    preload(run, "agent", "issue")
+    agent = run.agent
+    preload(agent, "company", "profile")
     if not queueing.is_at_work(agent):
         queueing.queue_runs(agent)
         return None
@@ -96,7 +100,7 @@ def _candidate(run_id: UUID) -> Candidate | None:
     if not wakes:
         queueing.cancel_queued(run, Stop.NOTHING_TO_DO, keep_wakes=False)
         return None
-    live_on_host = Run.objects.filter(status=Run.Status.RUNNING, host=settings.HOST_NAME).count()
+    live_on_host = prepared(Run).filter(status=Run.Status.RUNNING, host=settings.HOST_NAME).count()
     return Candidate(run, agent, run.issue, wakes, live_on_host)
 
 
@@ -113,7 +117,7 @@ def _pass_on(run: Run, hold: Hold | None, others: list[Host]) -> bool:
 
 def _hold(candidate: Candidate, hold: Hold) -> None:
     run = candidate.run
-    runs = Run.objects.filter(company_id=run.company_id, status=Run.Status.QUEUED, is_ready=True)
+    runs = prepared(Run).filter(company_id=run.company_id, status=Run.Status.QUEUED, is_ready=True)
     if hold.kind == HoldKind.AGENT_BUSY:
         runs = runs.filter(agent_id=run.agent_id)
     elif hold.kind == HoldKind.HOST_FULL:
@@ -141,7 +145,7 @@ def _admit(candidate: Candidate) -> LaunchPlan | None:
     if earlier := next((wake.retry_of for wake in reversed(wakes) if wake.retry_of_id), None):
         run.retry_of = earlier
         run.earlier_causes = [*earlier.earlier_causes, earlier.error_code][-50:]
-    Wake.objects.filter(pk__in=[wake.pk for wake in wakes]).update(state=Wake.State.HANDED)
+    prepared(Wake).filter(pk__in=[wake.pk for wake in wakes]).update(state=Wake.State.HANDED)
     loops.count_run(agent, issue, wakes)
     status_set(agent, Agent.Status.RUNNING, last_heartbeat_at=now)
     events.announce_status(run)
@@ -153,11 +157,11 @@ def _admit(candidate: Candidate) -> LaunchPlan | None:
     except DatabaseError:
         raise
     except Exception as error:
-        run.save()
+        run.store()
         run_end(run, Ending(failure=_as_failure(error)))
         return None
     run.terms = asdict(plan.terms)
-    run.save()
+    run.store()
     doorbell.ring(doorbell.RUNS)
     return plan
 

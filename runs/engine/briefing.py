@@ -5,17 +5,17 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
-from django.db.models import Case, When
 from django.db.models.functions import Left
 from django.utils.translation import gettext as _
 
 from agents.issues.models import Issue
 from agents.issues.selectors import goal_chain
-from agents.staff.models import Agent
-from agents.staff.selectors import employed
+from agents.staff.models import Agent, Memory
 from agents.wakes.models import Reason, Wake
 from companies.base.api.wire import Json, dumps
+from companies.base.prepared import prepared
 from runs.adapters.base import Cause, Failure
 from runs.engine.confinement import read_confined
 from runs.engine.sessions import Recollection
@@ -25,6 +25,7 @@ from runs.models import Run
 MAX_COLLEAGUES = 20
 MAX_NOTES_TEXT = 8000
 MAX_INBOX = 20
+_COLLEAGUE = "pk", "name", "title", "role", "status", Left("capabilities", 160)
 _REASONS = dict(Reason.choices)
 # Parts of a wake's context that have a section of their own.
 _TOLD_ELSEWHERE = ("wakeCommentId", "interactionResult")
@@ -127,8 +128,10 @@ def _why(wakes: list[Wake]) -> str:
 
 
 def _inbox(agent: Agent) -> str:
-    issues = agent.issues.filter(status__in=Issue.ACTIVE, hidden_at=None).order_by("rank", "number")
-    rows = issues.values_list("identifier", "status", "title")[:MAX_INBOX]
+    issues = prepared(Issue).filter(assignee_agent=agent, status__in=Issue.ACTIVE, hidden_at=None)
+    rows = issues.order_by("rank", "number").values_list("identifier", "status", "title")[
+        :MAX_INBOX
+    ]
     listed = section("Your open tasks", ("{} ({}): {}".format(*row) for row in rows))
     return listed or "You have no open tasks."
 
@@ -136,8 +139,8 @@ def _inbox(agent: Agent) -> str:
 def _notes(agent: Agent, seen_until: datetime | None) -> str:
     """The newest in full, as far as they fit, and the rest by name."""
     whole, named, room = [], [], MAX_NOTES_TEXT
-    notes = agent.memories.order_by("-updated_at").values_list("key", "value", "updated_at")
-    for key, value, updated_at in notes:
+    notes = prepared(Memory).filter(agent=agent).order_by("-updated_at")
+    for key, value, updated_at in notes.values_list("key", "value", "updated_at"):
         if len(value) > room or (seen_until and updated_at < seen_until):
             named.append(key)
         else:
@@ -148,17 +151,19 @@ def _notes(agent: Agent, seen_until: datetime | None) -> str:
 
 
 def _colleagues(agent: Agent) -> str:
-    nearness = Case(
-        When(reports_to=agent.pk, then=0), When(pk=agent.reports_to_id, then=1), default=2
-    )
-    others = employed(agent.company_id).exclude(pk=agent.pk).annotate(nearness=nearness)
-    others = others.exclude(status=Agent.Status.PENDING_APPROVAL).order_by("nearness", "name")
-    columns = "pk", "name", "title", "role", "status", "nearness", Left("capabilities", 160)
-    rows = list(others.values_list(*columns)[: MAX_COLLEAGUES + 1])
-    lines = []
-    for pk, name, title, role, status, near, good_at in rows[:MAX_COLLEAGUES]:
-        facts = [title or role, ("reports to you", "your manager", "")[near]]
-        facts += ["paused" if status == Agent.Status.PAUSED else "", f"id {pk}"]
-        lines.append(f"{name} ({', '.join(filter(None, facts))}) {good_at}".strip())
-    more = ["More are in the org chart."] if len(rows) > MAX_COLLEAGUES else []
-    return section("Colleagues you can give tasks to", lines + more)
+    gone = (Agent.Status.TERMINATED, Agent.Status.PENDING_APPROVAL)
+    staff = prepared(Agent).filter(company_id=agent.company_id).exclude(status__in=gone)
+    others = staff.exclude(pk=agent.pk).order_by("name").values_list(*_COLLEAGUE)
+    circles = {
+        "reports to you": others.filter(reports_to=agent.pk),
+        "your manager": others.filter(pk__in=[agent.reports_to_id]),
+        "": others,
+    }
+    lines: dict[UUID, str] = {}
+    for standing, circle in circles.items():
+        for pk, name, title, role, status, good_at in circle[: MAX_COLLEAGUES + 1]:
+            facts = [title or role, standing, "paused" if status == Agent.Status.PAUSED else ""]
+            told = ", ".join(filter(None, [*facts, f"id {pk}"]))
+            lines.setdefault(pk, f"{name} ({told}) {good_at}".strip())
+    more = ["More are in the org chart."] if len(lines) > MAX_COLLEAGUES else []
+    return section("Colleagues you can give tasks to", [*lines.values()][:MAX_COLLEAGUES] + more)

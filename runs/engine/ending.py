@@ -11,6 +11,7 @@ from agents.staff.models import Agent
 from agents.staff.services.status import status_set
 from companies.activity import doorbell
 from companies.base.api.wire import Json
+from companies.base.prepared import preload, prepared
 from companies.base.writes import writing
 from runs import events
 from runs.adapters.base import Cause, Failure, Reader
@@ -43,19 +44,21 @@ def stop_request(run: Run, reason: Stop, message: str = "") -> None:
     with writing(run.company_id):
         now = timezone.now()
         open_to_it = Q(stop_reason__in=["", Stop.HANDED_OFF]) & ~Q(stop_reason=reason)
-        Run.objects.filter(open_to_it, pk=run.pk, status=Run.Status.RUNNING).update(
+        prepared(Run).filter(open_to_it, pk=run.pk, status=Run.Status.RUNNING).update(
             stop_reason=reason, stop_message=message or reason.label, stop_requested_at=now
         )
-        run.refresh_from_db(fields=["stop_reason", "stop_message", "stop_requested_at"])
+        stop = prepared(Run).values_list("stop_reason", "stop_message", "stop_requested_at")
+        run.stop_reason, run.stop_message, run.stop_requested_at = stop.need(pk=run.pk)
         doorbell.ring(doorbell.RUNS)
 
 
 def run_end(ended: Run, ending: Ending) -> None:
     """Ending a run twice changes nothing."""
     with writing(ended.company_id):
-        run = Run.objects.filter(pk=ended.pk, status=Run.Status.RUNNING).first()
+        run = prepared(Run).filter(pk=ended.pk, status=Run.Status.RUNNING).first()
         if run is None:
             return
+        preload(run, "agent")
         run.finished_at = run.updated_at = timezone.now()
         run.status, run.error_code, run.error = _verdict(run, ending)
         run.exit_code, run.result = ending.exit_code, ending.result or None
@@ -63,10 +66,10 @@ def run_end(ended: Run, ending: Ending) -> None:
         run.session_id_after = ending.session_id
         run.usage = usage_totals(run_id=run.pk)
         events.announce_status(run)
-        run.save()
+        run.store()
         ended.status = run.status
 
-        held = list(Issue.objects.filter(execution_run=run))
+        held = list(prepared(Issue).filter(execution_run=run))
         for issue in held:
             issue.change(execution_run_id=None, checkout_run_id=None, eviction="")
         if ending.reader:
@@ -76,7 +79,7 @@ def run_end(ended: Run, ending: Ending) -> None:
 
         freed = [run.issue_id, *(issue.pk for issue in held)]
         queueing.make_ready(Q(agent_id=run.agent_id) | Q(issue_id__in=freed))
-        if Run.objects.filter(status=Run.Status.QUEUED, is_ready=True).exists():
+        if prepared(Run).filter(status=Run.Status.QUEUED, is_ready=True).exists():
             hosts.start_waiting_runs()
 
 
@@ -96,5 +99,6 @@ def _verdict(run: Run, ending: Ending) -> tuple[str, str, str]:
 
 
 def _settle_agent(agent: Agent, *, has_failed: bool) -> None:
-    if agent.on_duty and not agent.runs.filter(status=Run.Status.RUNNING).exists():
+    running = prepared(Run).filter(agent=agent, status=Run.Status.RUNNING)
+    if agent.on_duty and not running.exists():
         status_set(agent, Agent.Status.ERROR if has_failed else Agent.Status.IDLE)

@@ -15,6 +15,7 @@ from agents.wakes.models import Reason, Source, Wake
 from agents.wakes.services import wake_request, wake_store
 from companies.activity import tasks
 from companies.base.models import new_id
+from companies.base.prepared import prepared
 from companies.notices.models import Alert
 from companies.notices.services import alert_raise, alerts_close
 from companies.org.actor import SYSTEM
@@ -97,10 +98,10 @@ def _retry_time(run: Run, attempt: int, failure: Failure | None) -> datetime | N
 def _lift_provider_limit(run: Run) -> None:
     """A run that began after the limit was met, and worked, shows that it is over."""
     terms = Terms(**run.terms)
-    limits = ProviderLimit.objects.filter(
+    limits = prepared(ProviderLimit).filter(
         account=terms.account, model=terms.model, created_at__lt=run.started_at
     )
-    if limits.delete()[0]:
+    if limits.delete():
         parked = Run.objects.filter(status=Run.Status.QUEUED, hold="provider_limit")
         for agent_id in parked.values_list("agent_id", flat=True).distinct():
             tasks.attend(agent_id)

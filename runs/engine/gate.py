@@ -12,6 +12,7 @@ from agents.budgets.gate import budget_refusal
 from agents.issues.models import Issue
 from agents.staff.models import Agent
 from agents.wakes.models import Source, Wake
+from companies.base.prepared import prepared
 from companies.org.actor import ActorType
 from runs.engine import confinement, loops, providers
 from runs.models import Run
@@ -57,7 +58,7 @@ class Candidate:
 def _agent_is_busy(candidate: Candidate) -> Hold | None:
     agent = candidate.agent
     if agent.status == Agent.Status.RUNNING or candidate.live_on_host:
-        live = Run.objects.filter(agent=agent, status=Run.Status.RUNNING).count()
+        live = prepared(Run).filter(agent=agent, status=Run.Status.RUNNING).count()
         if live >= agent.policy.max_concurrent_runs:
             message = _("Waiting for %(name)s to finish its current run.") % {"name": agent}
             return Hold(HoldKind.AGENT_BUSY, message)
@@ -66,7 +67,8 @@ def _agent_is_busy(candidate: Candidate) -> Hold | None:
 
 def _issue_is_busy(candidate: Candidate) -> Hold | None:
     issue = candidate.issue
-    if issue and (issue.execution_run_id or issue.runs.filter(status=Run.Status.RUNNING).exists()):
+    running = prepared(Run).filter(issue=issue, status=Run.Status.RUNNING)
+    if issue and (issue.execution_run_id or running.exists()):
         message = _("Waiting for the run on %(task)s to end.") % {"task": issue.identifier}
         return Hold(HoldKind.ISSUE_BUSY, message)
     return None

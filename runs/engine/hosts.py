@@ -1,13 +1,15 @@
 """Several machines sharing one database: their leases, and which of them takes a run."""
 
 from datetime import timedelta
+from functools import cache
+from typing import Any
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Count, QuerySet
 from django.db.models.functions import Now
 
 from companies.activity import tasks
+from companies.base.prepared import Prepared, prepared
 from runs.models import Host, Run
 
 START_TASK = "runs.engine.admission.start_ready_runs"
@@ -17,21 +19,25 @@ def are_possible() -> bool:
     return connection.vendor == "postgresql"
 
 
-def alive() -> QuerySet[Host]:
+def alive() -> Prepared[Host]:
     """By the database's clock, so that the machines' own need not agree."""
-    return Host.objects.filter(updated_at__gt=Now() - timedelta(seconds=settings.LEASE_SEC))
+    return prepared(Host).filter(updated_at__gt=_seconds_ago(settings.LEASE_SEC))
+
+
+@cache
+def _seconds_ago(seconds: int) -> Any:
+    return Now() - timedelta(seconds=seconds)
 
 
 def loads() -> dict[str, int]:
-    running = Run.objects.filter(status=Run.Status.RUNNING)
-    return dict(running.values_list("host").annotate(live=Count("*")))
+    return prepared(Run).filter(status=Run.Status.RUNNING).count_by("host")
 
 
 def take_turn() -> list[Host] | None:
     """Lock this host against other starts, and return the others. None if its lease is lost."""
     if not are_possible():
         return []
-    if not alive().filter(name=settings.HOST_NAME).select_for_update().values("pk"):
+    if not alive().filter(name=settings.HOST_NAME).select_for_update().exists():
         return None
     return list(alive().exclude(name=settings.HOST_NAME))
 

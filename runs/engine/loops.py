@@ -71,7 +71,8 @@ def count_run(agent: Agent, issue: Issue | None, wakes: list[Wake]) -> None:
         return
     if any(wake.requested_by == ActorType.USER for wake in wakes):
         agent.change(unattended_runs=0)
-    Issue.objects.filter(pk=issue.pk).update(unattended_runs=F("unattended_runs") + 1)
+    issue.unattended_runs += 1
+    issue.store("unattended_runs")
     if issue.root_id:
         root = Issue.objects.filter(pk=issue.root_id)
         root.update(unattended_runs_below=F("unattended_runs_below") + 1)

@@ -8,6 +8,7 @@ from django.utils.crypto import salted_hmac
 
 from agents.staff.models import Agent
 from companies.base.api.wire import dumps
+from companies.base.prepared import prepared
 from runs.adapters.registry import ADAPTERS
 from runs.models import ProviderLimit
 
@@ -32,7 +33,7 @@ def account_of(agent: Agent) -> str:
 
 def choose_model(agent: Agent) -> ModelChoice:
     account, config = account_of(agent), agent.effective_config
-    limits = ProviderLimit.objects.filter(account=account, until__gt=timezone.now())
+    limits = prepared(ProviderLimit).filter(account=account, until__gt=timezone.now())
     waits = dict(limits.values_list("model", "until"))
     model, fallback = config.get("model") or "", config.get("fallbackModel")
     if not waits:

@@ -11,6 +11,8 @@ from agents.issues.models import Issue
 from agents.staff.models import Agent
 from agents.wakes.models import Reason, Wake
 from companies.base.api.wire import Json
+from companies.base.prepared import preload, prepared
+from companies.base.statements import insert
 from companies.org.models import Company
 from runs import events
 from runs.models import Run, Stop
@@ -26,13 +28,13 @@ def is_at_work(agent: Agent) -> bool:
 
 
 def pending(**lookup: object) -> list[Wake]:
-    wakes = Wake.objects.filter(state=Wake.State.PENDING, **lookup)
-    return list(wakes.order_by("created_at")[:MAX_WAKES_AT_ONCE])
+    wakes = prepared(Wake).filter(state=Wake.State.PENDING, **lookup)
+    return wakes.order_by("created_at")[:MAX_WAKES_AT_ONCE]
 
 
 def queue_runs(agent: Agent) -> None:
     """Call it inside `writing()`. Every queued run of the agent goes before the gate again."""
-    queued = Run.objects.filter(agent=agent, status=Run.Status.QUEUED)
+    queued = prepared(Run).filter(agent=agent, status=Run.Status.QUEUED)
     if not is_at_work(agent):
         _stand_down(agent, list(queued))
         return
@@ -45,6 +47,7 @@ def queue_runs(agent: Agent) -> None:
             groups[wake.pk if wake.runs_alone else wake.issue_id].append(wake)
     for wakes in groups.values():
         if any(wake.due_at <= now for wake in wakes):
+            preload(wakes[0], "issue")
             issue = wakes[0].issue
             if wakes := drop_lapsed(wakes, issue):
                 shared = queued.filter(issue=issue, runs_alone=False)
@@ -75,7 +78,7 @@ def drop_lapsed(wakes: Sequence[Wake], issue: Issue | None) -> list[Wake]:
 
 def _merge(agent: Agent, issue: Issue | None, wakes: list[Wake], run: Run | None) -> None:
     if run is None:
-        run = Run.objects.create(
+        run = Run(
             company_id=agent.company_id,
             agent=agent,
             issue=issue,
@@ -84,10 +87,11 @@ def _merge(agent: Agent, issue: Issue | None, wakes: list[Wake], run: Run | None
             context=context_of(wakes),
             runs_alone=wakes[0].runs_alone,
         )
+        insert(run)
         events.announce_status(run)
     else:
         run.change(context=context_of([*pending(run=run), *wakes]))
-    Wake.objects.filter(pk__in=[wake.pk for wake in wakes]).update(run=run)
+    prepared(Wake).filter(pk__in=[wake.pk for wake in wakes]).update(run=run)
 
 
 def context_of(wakes: Sequence[Wake]) -> Json:
@@ -108,13 +112,13 @@ def context_of(wakes: Sequence[Wake]) -> Json:
 
 
 def cancel_queued(run: Run, reason: Stop, *, keep_wakes: bool) -> None:
-    wakes = Wake.objects.filter(run=run, state=Wake.State.PENDING)
+    wakes = prepared(Wake).filter(run=run, state=Wake.State.PENDING)
     wakes.update(run=None) if keep_wakes else wakes.update(state=Wake.State.DROPPED)
     run.status, run.error_code, run.error = Run.Status.CANCELLED, reason, str(reason.label)
     run.finished_at = run.updated_at = timezone.now()
     run.hold = run.hold_message = ""
     events.announce_status(run)
-    run.save()
+    run.store()
 
 
 def standing_of(agent: Agent) -> tuple[str, str, str, str]:
@@ -145,5 +149,5 @@ def _stand_down(agent: Agent, queued: list[Run]) -> None:
 
 def make_ready(*conditions: Q, **lookup: object) -> None:
     """Put these queued runs before the gate again."""
-    held = Run.objects.filter(*conditions, status=Run.Status.QUEUED, is_ready=False, **lookup)
+    held = prepared(Run).filter(*conditions, status=Run.Status.QUEUED, is_ready=False, **lookup)
     held.update(is_ready=True)

@@ -158,7 +158,7 @@ class Recorder:
                     events.add_entry(run, replace(item, message=str(message), payload=payload))
             if any(isinstance(item, Usage) for item in news):
                 run.usage = usage_totals(run_id=run.pk)
-            run.save(update_fields=PROGRESS)
+            run.store(*PROGRESS)
 
     def presentable(self, value: Any, longest: int = MAX_ENTRY_TEXT) -> Any:
         """Decoding JSON can bring out a secret that its escapes had hidden."""

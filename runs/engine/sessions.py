@@ -8,6 +8,7 @@ from pathlib import Path
 from django.conf import settings
 
 from companies.base.api.wire import Json
+from companies.base.prepared import prepared
 from runs.adapters.base import Cause, Reader
 from runs.engine.terms import Terms
 from runs.models import Run, Session
@@ -33,7 +34,7 @@ def fingerprint(adapter_type: str, cwd: Path, instructions: str) -> str:
 
 
 def recall(run: Run, current_fingerprint: str, config: Json) -> Recollection:
-    session = Session.objects.filter(agent_id=run.agent_id, issue=run.issue).first()
+    session = prepared(Session).filter(agent_id=run.agent_id, issue=run.issue).first()
     if session is None:
         return Recollection()
     if (
@@ -59,7 +60,7 @@ def keep(run: Run, reader: Reader) -> None:
     """Note how the ended run left its session. Call it inside `writing()`."""
     if not (reader.session_id or run.session_id_before):
         return
-    sessions = Session.objects.filter(agent_id=run.agent_id, issue=run.issue)
+    sessions = prepared(Session).filter(agent_id=run.agent_id, issue=run.issue)
     session = sessions.first()
     if session is None and run.session_id_before:
         return  # a person reset it during the run

@@ -14,6 +14,7 @@ from django.db import close_old_connections
 from agents.budgets.gate import exhausted_runs
 from companies.activity import doorbell
 from companies.base.models import as_uuid
+from companies.base.prepared import prepared
 from runs.engine import processes
 from runs.engine.follower import Follower
 from runs.engine.lease import Lease
@@ -102,7 +103,7 @@ class Supervisor:
 
     def _look(self) -> None:
         """Adopt new runs, and stop those whose agent, company, task or budget says so."""
-        live = Run.objects.filter(status=Run.Status.RUNNING, host=settings.HOST_NAME)
+        live = prepared(Run).filter(status=Run.Status.RUNNING, host=settings.HOST_NAME)
         rows = {
             str(run_id): rest
             for run_id, *rest in live.values_list(
@@ -118,7 +119,7 @@ class Supervisor:
         for name in self.followers.keys() - rows.keys():
             del self.followers[name]
         if unfollowed := rows.keys() - self.followers.keys():
-            for run in live.filter(pk__in=unfollowed):
+            for run in live.filter(pk__in=[UUID(name) for name in unfollowed]):
                 with self._surviving(f"adopt run {run.pk}"):
                     self.followers[str(run.pk)] = Follower(run)
 
@@ -140,7 +141,7 @@ class Supervisor:
         self._lease.renew()
         for name in spooled_runs() - self.followers.keys():
             run_id = as_uuid(name)
-            if run_id and not Run.objects.filter(pk=run_id, status__in=Run.LIVE).exists():
+            if run_id and not prepared(Run).filter(pk=run_id, status__in=Run.LIVE).exists():
                 _clear_away(Spool(run_id))
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from agents.approvals.models import Approval
 from agents.issues.models import Interaction, Issue
 from agents.issues.models.issue import Part
 from agents.issues.selectors import ancestors
 from companies.base.api.wire import Json, dumps
+from companies.base.prepared import Prepared, prepared
 from runs.models import Run
 
 MAX_COMMENTS = 30
@@ -31,9 +32,9 @@ def task_sections(run: Run, issue: Issue, seen_until: datetime | None) -> Iterat
     if parents := ancestors(issue):
         yield "Part of: " + " < ".join(map(str, parents))
     yield _review(run, issue)
-    yield _tasks("Sub-tasks", issue.children.all())
+    yield _tasks("Sub-tasks", prepared(Issue).filter(parent=issue))
     if issue.parts & Part.BLOCKERS:
-        yield _tasks("Blocked by", issue.blocked_by.all())
+        yield _tasks("Blocked by", prepared(Issue).filter(blocks=issue))
     yield section("On the task, to fetch if you need them", _outputs(issue))
     if issue.parts & Part.INTERACTIONS:
         yield _questions(issue, seen_until)
@@ -73,7 +74,7 @@ def _review(run: Run, issue: Issue) -> str:
     return "## Review\nWhen you finish, it goes to a reviewer."
 
 
-def _tasks(heading: str, issues: QuerySet[Issue]) -> str:
+def _tasks(heading: str, issues: Prepared[Issue]) -> str:
     rows = issues.order_by("number").values_list("identifier", "status", "title")[:MAX_RELATED]
     return section(heading, ("{} ({}): {}".format(*row) for row in rows))
 
@@ -136,7 +137,7 @@ def _answer(question: Json, answer: Json) -> str:
 def requests(run: Run, seen_until: datetime | None) -> str:
     """The requests on this task or, on no task, the agent's own."""
     lookup = {"issues": run.issue_id} if run.issue_id else {"requested_by_agent": run.agent_id}
-    rows = Approval.objects.filter(**lookup).order_by("-updated_at")
+    rows = prepared(Approval).filter(**lookup).order_by("-updated_at")
     if seen_until:
         rows = rows.filter(Q(status__in=Approval.OPEN) | Q(decided_at__gte=seen_until))
     recent = rows.values_list("pk", "title", "status", "decision_note")[:MAX_RECENT]

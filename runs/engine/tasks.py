@@ -12,6 +12,7 @@ from agents.staff.models import Agent
 from agents.wakes.models import Wake
 from companies.activity import rate_limit, tasks
 from companies.activity.models import LiveEvent
+from companies.base.prepared import preload, prepared
 from companies.base.writes import writing
 from runs.engine import confined_jobs, worktrees
 from runs.engine.admission import start_ready_runs
@@ -25,9 +26,11 @@ SWEEP_BATCH = 5000
 
 def heartbeat(agent_id: UUID) -> None:
     """Fire the agent's timer if due, turn its wakes into runs, and start what may start."""
-    company_id = Agent.objects.filter(pk=agent_id).values_list("company_id", flat=True).first()
+    agents = prepared(Agent).filter(pk=agent_id)
+    company_id = agents.values_list("company_id", flat=True).first()
     with writing(company_id):
-        for agent in Agent.objects.filter(pk=agent_id).select_related("company"):
+        for agent in agents:
+            preload(agent, "company")
             timer_tick(agent)
             queue_runs(agent)
     start_ready_runs()

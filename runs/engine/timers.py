@@ -21,7 +21,7 @@ def timer_tick(agent: Agent) -> None:
         return
     interval = timedelta(seconds=policy.timer_sec)
     agent.next_timer_at += interval * ((now - agent.next_timer_at) // interval + 1)
-    agent.save(update_fields=["next_timer_at"])
+    agent.store("next_timer_at")
     tasks.attend(agent.pk, at=agent.next_timer_at)
     if not is_at_work(agent) or agent.runs.filter(status__in=Run.LIVE).exists():
         return

@@ -13,13 +13,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.budgets.amounts import format_money, to_cents
-from agents.budgets.models import CostEvent, Incident, Limit, Scope, Tally
+from agents.budgets.models import Incident, Limit, Scope, Tally
 from agents.budgets.periods import DAY, Days, midnight, month_after, this_month, today
-from agents.budgets.standing import figures, sums
+from agents.budgets.standing import figures, sums, used_by_run
 from agents.budgets.usage import TOKEN_KINDS
 from agents.staff.models import Agent
 from companies.base.api.wire import Json, camel
 from companies.base.models import id_in
+from companies.base.prepared import prepared
 
 PACE_DAYS = 7
 
@@ -56,14 +57,16 @@ def _tallies(scope_type: str, ids: Any, period: str) -> QuerySet[Tally]:
 def months_of(scope_type: str, ids: list[UUID]) -> dict[UUID, Month]:
     """This month so far, for each of these companies, agents, projects or tasks."""
     month = this_month()
-    limits = Limit.objects.filter(scope_id__in=ids, window=Limit.Window.MONTH)
+    limits = prepared(Limit).filter(scope_id__in=ids, window=Limit.Window.MONTH)
     budgets = {
         scope_id: micros + (extra if extra_month == month else 0)
         for scope_id, micros, extra, extra_month in limits.values_list(
             "scope_id", "micros", "extra_micros", "extra_month"
         )
     }
-    tallies = _tallies(scope_type, ids, Tally.Period.MONTH).filter(start=month)
+    tallies = prepared(Tally).filter(
+        subject__in=ids, dimension=scope_type, period=Tally.Period.MONTH, start=month
+    )
     rows = tallies.values_list("subject", "micros", "unpriced_tokens")
     spent = {subject: Cost(*cost) for subject, *cost in rows}
     return {each: Month(spent.get(each, Cost()), budgets.get(each, 0)) for each in ids}
@@ -131,7 +134,7 @@ def open_incidents(company_id: UUID) -> QuerySet[Incident]:
 
 def budget_counts(company_id: UUID) -> Json:
     """The dashboard's `budgets`."""
-    standing = Incident.objects.filter(company_id=company_id, ended_at=None)
+    standing = prepared(Incident).filter(company_id=company_id, ended_at=None)
     standing = standing.exclude(limit__agent__status=Agent.Status.TERMINATED)
     rows = list(standing.values_list("status", "threshold", "limit__scope_type", "limit__scope_id"))
     stopped = [row for row in rows if row[1] == Incident.Threshold.HARD]
@@ -147,10 +150,7 @@ def budget_counts(company_id: UUID) -> Json:
 
 def usage_totals(*, run_id: UUID | None = None, agent_id: UUID | None = None) -> Json | None:
     """All that a run or an agent has used, as a run's `usageJson`, or None if it used nothing."""
-    if agent_id:
-        used = lifetime_of(Scope.AGENT, agent_id)
-    else:
-        used = figures(CostEvent.objects.filter(run_id=id_in(run_id)).aggregate(**sums()))
+    used = lifetime_of(Scope.AGENT, agent_id) if agent_id else used_by_run(id_in(run_id))
     if not any(used.values()):
         return None
     is_unpriced = used["unpriced_tokens"] > 0

@@ -2,18 +2,19 @@ from collections import defaultdict
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet, TextChoices
+from django.db.models import F, Q, TextChoices
 from rest_framework import serializers
 
 from agents.issues.api.shapes import INBOX, ISSUE, present_issues
 from agents.issues.models import Comment, Issue, Part
 from agents.issues.search import MAX_QUERY, search_issues
-from agents.issues.selectors import BY_PRIORITY, listed
+from agents.issues.selectors import BY_PRIORITY
 from agents.staff.api.agents import calling_agent_id
 from companies.base.api.bodies import OPTIONAL, Choice, Moment, Page, page_of
 from companies.base.api.routes import api
 from companies.base.api.wire import Json
 from companies.base.models import id_in
+from companies.base.prepared import prepared
 from companies.org.actor import Actor
 from companies.org.models import Company
 
@@ -65,8 +66,8 @@ def _took_part(kind: str, who: UUID) -> Q:
     )
 
 
-def _filtered(actor: Actor, company_id: UUID, query: Json) -> QuerySet[Issue]:
-    lookups = {name: query[name] for name in query.keys() - {"limit", "offset", "q"}}
+def _filtered(actor: Actor, company_id: UUID, query: Json) -> Q:
+    lookups = {name: query[name] for name in query if name not in ("limit", "offset", "q")}
     for name in lookups.keys() & {"assignee_user_id", "touched_by_user_id"}:
         lookups[name] = id_in(actor.user_id if lookups[name] == "me" else lookups[name])
     conditions = [
@@ -74,7 +75,7 @@ def _filtered(actor: Actor, company_id: UUID, query: Json) -> QuerySet[Issue]:
         for kind, name in (("agent", "participant_agent_id"), ("user", "touched_by_user_id"))
         if name in lookups
     ]
-    return listed(company_id).filter(*conditions, **lookups)
+    return Q(*conditions, company_id=company_id, hidden_at=None, **lookups)
 
 
 def _order(query: Json) -> tuple[Any, ...]:
@@ -87,11 +88,12 @@ def _order(query: Json) -> tuple[Any, ...]:
 @api.get("companies/<company>/issues", query=IssueFilters)
 def list_issues(actor: Actor, company: Company, query: Json) -> list[Json]:
     """List issues by priority, or search their titles, descriptions, comments and documents."""
-    issues = _filtered(actor, company.pk, query)
+    wanted, issues = _filtered(actor, company.pk, query), prepared(Issue)
     if not query.get("q"):
-        return present_issues(ISSUE.many(issues.order_by(*_order(query))[page_of(query)]))
-    ids = search_issues(issues, query["q"])[page_of(query)]
-    rows = {row["id"]: row for row in ISSUE.many(Issue.objects.filter(pk__in=ids))}
+        issues = issues.filter(wanted).order_by(*_order(query))
+        return present_issues(ISSUE.many(issues, page_of(query)))
+    ids = search_issues(Issue.objects.filter(wanted), query["q"])[page_of(query)]
+    rows = {row["id"]: row for row in ISSUE.many(issues.filter(pk__in=ids))}
     return present_issues([rows[each] for each in ids if each in rows])
 
 
@@ -99,10 +101,10 @@ def list_issues(actor: Actor, company: Company, query: Json) -> list[Json]:
 def list_inbox(actor: Actor, query: Json) -> list[Json]:
     """List the calling agent's own work, most urgent first."""
     statuses = (Issue.Status.TODO, Issue.Status.IN_PROGRESS, Issue.Status.BLOCKED)
-    issues = Issue.objects.filter(
+    issues = prepared(Issue).filter(
         assignee_agent_id=calling_agent_id(actor), status__in=statuses, hidden_at=None
     )
-    rows = INBOX.many(issues.order_by("rank", "number")[page_of(query)])
+    rows = INBOX.many(issues.order_by("rank", "number"), page_of(query))
     blockers = _open_blockers([row["id"] for row in rows if row.pop("_parts") & Part.BLOCKERS])
     runs = _live_runs([row["id"] for row in rows if row["activeRun"]])
     for row in rows:

@@ -8,6 +8,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from companies.base.models import CompanyRecord
+from companies.base.prepared import Prepared, prepared
 from companies.org.actor import ActorType
 
 
@@ -198,9 +199,9 @@ class Issue(CompanyRecord):
         """Whether a stage waits for its assignee's decision."""
         return (self.execution_state or {}).get("status") == "pending"
 
-    def open_blockers(self) -> models.QuerySet[Issue]:
+    def open_blockers(self) -> Prepared[Issue]:
         """Only done resolves a blocker: a cancelled one still stands in the way."""
-        return self.blocked_by.exclude(status=self.Status.DONE)
+        return prepared(Issue).filter(blocks=self).exclude(status=self.Status.DONE)
 
 
 class Comment(CompanyRecord):

@@ -11,6 +11,7 @@ from django.db import connection
 
 from agents.issues.models import Issue, SearchEntry
 from agents.issues.search.folding import fold
+from companies.base.statements import insert
 
 TRIGRAMS = "issues_trigrams"
 _ADD = f"INSERT INTO {TRIGRAMS} (rowid, text) SELECT id, text"
@@ -55,12 +56,8 @@ def _store(entries: list[SearchEntry], is_new: bool) -> None:
     sources = {entry.source_id for entry in entries}
     if not is_new:
         _tell_trigrams(_FORGET, "source_id", sources)
-    SearchEntry.objects.bulk_create(
-        entries,
-        update_conflicts=True,
-        unique_fields=["source_id", "is_title"],
-        update_fields=["text"],
-    )
+    if entries:
+        insert(*entries, on_conflict="(source_id, is_title) DO UPDATE SET text = excluded.text")
     _tell_trigrams(_ADD, "source_id", sources)
 
 

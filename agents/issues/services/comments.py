@@ -10,6 +10,7 @@ from agents.issues.services.waking import note_attention, wake_about, wake_assig
 from agents.wakes.models import Reason
 from companies.activity import audit
 from companies.base.errors import Forbidden, Invalid
+from companies.base.statements import insert
 from companies.base.writes import editing
 from companies.org.actor import Actor, Can
 
@@ -41,7 +42,7 @@ def comment_store(
     """
     if not body.strip():
         raise Invalid(_("The comment is empty. Write something."), field="body")
-    comment = Comment.objects.create(
+    comment = Comment(
         company_id=issue.company_id,
         issue=issue,
         body=body,
@@ -51,6 +52,7 @@ def comment_store(
         author_user_id=actor.user_id,
         created_by_run_id=actor.run_id,
     )
+    insert(comment)
     parts.touch(issue, Part.COMMENTS)
     index_text(issue, comment.pk, body, is_new=True)
     audit.record(

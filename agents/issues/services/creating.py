@@ -13,6 +13,8 @@ from agents.issues.services import parts, review, rules, stages, waiting
 from agents.issues.services.waking import wake_assignee
 from agents.wakes.models import Reason
 from companies.activity import audit
+from companies.base.prepared import prepared
+from companies.base.statements import insert
 from companies.base.writes import writing
 from companies.org.actor import Actor, Can
 from companies.org.models import Company
@@ -25,7 +27,7 @@ def issue_create_once(
 ) -> tuple[Issue, bool]:
     """The issue, and whether it is new: a repeated key or a recent open title gives the old one."""
     actor.require(Can.WORK, company_id)
-    issues = Issue.objects.filter(company_id=company_id)
+    issues = prepared(Issue).filter(company_id=company_id)
     with writing(company_id):
         if (key := values.get("idempotency_key")) and (
             same := issues.filter(idempotency_key=key).exclude(idempotency_key="").first()
@@ -37,7 +39,7 @@ def issue_create_once(
             )
             for twin_id, parent_id, status in twins.values_list("pk", "parent_id", "status"):
                 if parent_id == values.get("parent_id") and status not in Issue.CLOSED:
-                    return issues.get(pk=twin_id), False
+                    return issues.need(pk=twin_id), False
         return issue_create(actor=actor, company_id=company_id, **values), True
 
 
@@ -65,7 +67,7 @@ def issue_create(
         _trace_origin(actor, issue)
         _number(issue)
         issue.has_news = bool(issue.assignee_agent_id)
-        issue.save(force_insert=True)
+        insert(issue)
         keep_under_limits(actor, issue, is_new=True)
         index_issues([issue], is_new=True)
 

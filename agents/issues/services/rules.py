@@ -13,6 +13,7 @@ from agents.issues.services import parts
 from agents.staff.models import Agent
 from companies.base.errors import AgainstRule, Conflict, Forbidden
 from companies.base.models import check_no_cycle, check_references, id_in
+from companies.base.prepared import prepared
 from companies.org.actor import Actor, Can
 from companies.org.models import Member
 
@@ -60,7 +61,7 @@ def check_assignee(
         return
     if agent_id != actor.agent_id:
         actor.require(Can.ASSIGN, company_id)
-    agent = Agent.objects.only("name", "status").need(company_id=company_id, pk=agent_id)
+    agent = prepared(Agent).need(company_id=company_id, pk=agent_id)
     if agent.status in (Agent.Status.TERMINATED, Agent.Status.PENDING_APPROVAL):
         raise Conflict(
             _("%(name)s is not employed. Choose another agent.") % {"name": agent},

@@ -11,6 +11,7 @@ from agents.staff.models import Agent
 from agents.wakes.models import Reason, Source
 from agents.wakes.services import wake_request
 from companies.activity import tasks
+from companies.base.prepared import preload
 from companies.notices.models import Alert
 from companies.notices.services import alert_raise, alerts_close
 from companies.org.actor import Actor
@@ -26,6 +27,7 @@ def is_on(actor: Actor, issue: Issue) -> bool:
 
 def wake_assignee(actor: Actor, issue: Issue, reason: str, **context: Any) -> None:
     """An agent is not woken by its own write to the issue that it is on."""
+    preload(issue, "assignee_agent")
     agent = issue.assignee_agent
     if agent is None or issue.status not in Issue.ACTIVE:
         return
@@ -53,7 +55,7 @@ def note_news(actor: Actor, issue: Issue) -> None:
 def _mark_news(issue: Issue) -> None:
     if not issue.has_news:
         issue.has_news = True
-        issue.save(update_fields=["has_news"])
+        issue.store("has_news")
 
 
 def alert_stalled(issue: Issue, message: str) -> None:

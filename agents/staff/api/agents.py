@@ -33,6 +33,7 @@ from companies.base.api.routes import api, locator
 from companies.base.api.wire import Json
 from companies.base.errors import Unauthenticated
 from companies.base.names import find_by_id_or_key
+from companies.base.prepared import prepared
 from companies.base.writes import editing
 from companies.org.actor import Actor, Can
 from companies.org.models import Company
@@ -104,7 +105,7 @@ class AgentChanges(AgentBody):
 @locator("agent")
 def find_agent(actor: Actor, text: str, query: Json) -> Agent:
     if text == "me":
-        return Agent.objects.need(pk=calling_agent_id(actor))
+        return prepared(Agent).need(pk=calling_agent_id(actor))
     return find_by_id_or_key(Agent.objects.visible_to(actor), actor, text, query)
 
 
@@ -137,7 +138,7 @@ def list_agents(actor: Actor, company: Company, query: Json) -> list[Json]:
 
 @api.get("agents/me")
 def get_me(actor: Actor) -> Json:
-    return get_agent(actor, Agent.objects.need(pk=calling_agent_id(actor)))
+    return get_agent(actor, prepared(Agent).need(pk=calling_agent_id(actor)))
 
 
 @api.get("agents/<agent>", query=InCompany)

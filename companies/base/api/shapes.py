@@ -5,6 +5,7 @@ from typing import Any
 from django.db import models
 
 from companies.base.api.wire import Json, camel
+from companies.base.prepared import Prepared
 
 STANDARD = "id company_id created_at updated_at"
 
@@ -38,5 +39,7 @@ class Shape:
     def one(self, instance: models.Model) -> Json:
         return self._row(getattr(instance, column) for column in self.columns.values())
 
-    def many(self, rows: models.QuerySet[Any]) -> list[Json]:
-        return [self._row(values) for values in rows.values_list(*self.columns.values())]
+    def many(
+        self, rows: models.QuerySet[Any] | Prepared[Any], page: slice = slice(None)
+    ) -> list[Json]:
+        return [self._row(values) for values in rows.values_list(*self.columns.values())[page]]

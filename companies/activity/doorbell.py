@@ -23,7 +23,7 @@ from companies.base.writes import before_commit
 log = logging.getLogger(__name__)
 
 TASKS = "tasks"  # for the django-q2 cluster: a task was queued
-RUNS = "runs"  # for supervisors: a live run may have to stop, or the named one was launched
+RUNS = "runs"  # for supervisors: a live run, or just the named one, has begun or may have to stop
 LIVE = "live"  # for web processes: the named company has new events
 
 

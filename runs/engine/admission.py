@@ -162,7 +162,7 @@ def _admit(candidate: Candidate) -> LaunchPlan | None:
         return None
     run.terms = asdict(plan.terms)
     run.store()
-    doorbell.ring(doorbell.RUNS)
+    doorbell.ring(doorbell.RUNS, str(run.pk))
     return plan
 
 

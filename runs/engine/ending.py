@@ -49,7 +49,7 @@ def stop_request(run: Run, reason: Stop, message: str = "") -> None:
         )
         stop = prepared(Run).values_list("stop_reason", "stop_message", "stop_requested_at")
         run.stop_reason, run.stop_message, run.stop_requested_at = stop.need(pk=run.pk)
-        doorbell.ring(doorbell.RUNS)
+        doorbell.ring(doorbell.RUNS, str(run.pk))
 
 
 def run_end(ended: Run, ending: Ending) -> None:

@@ -1,5 +1,6 @@
 """Finds and signals everything that a run has started."""
 
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,6 +12,30 @@ import psutil
 
 from runs.engine.spool import State
 
+_Identity = tuple[int, int]  # a process id, and its folder's inode, which a reused id changes
+_known_parents: dict[_Identity, _Identity] = {}
+
+
+def _parents() -> dict[int, int]:
+    """Each process's parent. Linux is asked only about new ones, and those whose parent is gone."""
+    global _known_parents
+    if sys.platform != "linux":
+        return psutil._ppid_map()  # type: ignore[attr-defined]
+    inodes = {int(e.name): e.inode() for e in os.scandir("/proc") if e.name.isdigit()} | {0: 0}
+    parents = {}
+    for identity in inodes.items():
+        parent = _known_parents.get(identity)
+        if parent is None or inodes.get(parent[0]) != parent[1]:
+            try:
+                with open(f"/proc/{identity[0]}/stat", "rb", buffering=0) as status:
+                    pid = int(status.read(200).rpartition(b")")[2].split()[1])
+            except (OSError, IndexError):
+                continue
+            parent = pid, inodes.get(pid, 0)
+        parents[identity] = parent
+    _known_parents = parents
+    return {child[0]: parent[0] for child, parent in parents.items()}
+
 
 class ProcessTable:
     """The machine's processes at about one moment, read only if someone asks."""
@@ -18,8 +43,7 @@ class ProcessTable:
     @cached_property
     def _children(self) -> dict[int, list[int]]:
         children = defaultdict(list)
-        # Process.children() builds this same map anew at every call.
-        for pid, parent in psutil._ppid_map().items():  # type: ignore[attr-defined]
+        for pid, parent in _parents().items():
             children[parent].append(pid)
         return children
 

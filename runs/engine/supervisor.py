@@ -13,7 +13,7 @@ from django.db import close_old_connections
 
 from agents.budgets.gate import exhausted_runs
 from companies.activity import doorbell
-from companies.base.models import as_uuid
+from companies.base.models import as_uuid, id_in
 from companies.base.prepared import prepared
 from runs.engine import processes
 from runs.engine.follower import Follower
@@ -60,15 +60,17 @@ class Supervisor:
         steps = (follower.due for follower in self.followers.values())
         due = min([self._look_due, self._housekeeping_due, *steps])
         wait = min(due - now, longest_wait, self._watch.longest_wait)
-        is_rung = self._bell.wait(wait, *self._watch.descriptors)
+        rung = self._bell.wait(wait, *self._watch.descriptors)
         for name in self._watch.changed() & self.followers.keys():
             self.followers[name].nudge()
 
         now = time.monotonic()
-        if is_rung or now >= self._look_due:
-            with self._surviving("look at the live runs"):
+        with self._surviving("look at the live runs"):
+            if "" in rung or now >= self._look_due:
                 self._look_due = now + LOOK_SECONDS
                 self._look()
+            elif rung:
+                self._look(rung)
         if now >= self._housekeeping_due:
             self._housekeeping_due = now + self._lease.renewal_seconds
             with self._surviving("tidy up"):
@@ -101,9 +103,11 @@ class Supervisor:
             close_old_connections()
             self._look_due = min(self._look_due, time.monotonic() + 1)
 
-    def _look(self) -> None:
+    def _look(self, only: set[str] | None = None) -> None:
         """Adopt new runs, and stop those whose agent, company, task or budget says so."""
         live = prepared(Run).filter(status=Run.Status.RUNNING, host=settings.HOST_NAME)
+        if only:
+            live = live.filter(pk__in=[id_in(name) for name in only])
         rows = {
             str(run_id): rest
             for run_id, *rest in live.values_list(
@@ -116,15 +120,16 @@ class Supervisor:
                 "company__pause_reason",
             )
         }
-        for name in self.followers.keys() - rows.keys():
-            del self.followers[name]
+        for name in (only or self.followers.keys()) - rows.keys():
+            self.followers.pop(name, None)
         if unfollowed := rows.keys() - self.followers.keys():
             for run in live.filter(pk__in=[UUID(name) for name in unfollowed]):
                 with self._surviving(f"adopt run {run.pk}"):
                     self.followers[str(run.pk)] = Follower(run)
 
-        over_budget = exhausted_runs([UUID(name) for name in self.followers])
-        for name, follower in self.followers.items():
+        followed = {name: self.followers[name] for name in rows.keys() & self.followers.keys()}
+        over_budget = exhausted_runs([UUID(name) for name in followed])
+        for name, follower in followed.items():
             asked, eviction, *standing = rows[name]
             if asked and asked != follower.run.stop_reason:
                 follower.stop(Stop(asked))

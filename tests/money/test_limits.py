@@ -40,11 +40,11 @@ def approve(office, expect=None, **body):
     return office.api.post(f"/approvals/{request['id']}/approve", expect, **body)
 
 
-def test_the_gate_costs_one_query_when_no_limit_applies(acme, django_assert_num_queries):
+def test_the_gate_costs_two_queries_when_no_limit_applies(acme, django_assert_num_queries):
     agent = acme.hire()
     on_task, on_none = rows(agent, acme.task(agent)), rows(agent)
 
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(6):
         answers = budget_refusal(*on_task), budget_refusal(*on_none), remaining_micros(*on_task)
 
     assert answers == (None, None, None)

@@ -10,7 +10,7 @@ from rest_framework import exceptions
 from rest_framework.response import Response
 
 from companies.base.api.wire import Json, camel
-from companies.base.errors import DomainError, Invalid
+from companies.base.errors import DomainError, Invalid, outage_cause
 
 log = logging.getLogger(__name__)
 
@@ -51,11 +51,14 @@ def describe(error: Exception) -> tuple[int, Json]:
             return 400, {"error": str(error), "code": "invalid"}
         case OperationalError() | InterfaceError():
             log.error("The database failed: %s", error)
-            return 503, {"error": "The database is unavailable. Try again.", "code": "unavailable"}
+            return 503, {"error": f"{outage_cause(error)} Try again.", "code": "unavailable"}
     log.error("A request failed.", exc_info=error)
     return 500, {"error": "Paperclip failed. Its log has the cause.", "code": "internal"}
 
 
 def answer(error: Exception, context: Json) -> Response:
     status, body = describe(error)
-    return Response(body, status, headers={"WWW-Authenticate": "Bearer"} if status == 401 else None)
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    if isinstance(error, exceptions.Throttled):
+        headers["Retry-After"] = str(error.wait)  # type: ignore[attr-defined]
+    return Response(body, status, headers=headers)

@@ -3,19 +3,17 @@
 So "everything but this" is spelt by granting, at each level above a protected path, its siblings.
 """
 
-import ctypes
 import os
 import stat
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from py_landlock import AccessFs, LandlockError, Scope
 from py_landlock import landlock_sys as kernel
 from py_landlock.abi import ABIVersion, get_supported_fs, get_supported_scope
-from py_landlock.prctl import set_no_new_privs
 
 from runs.engine.confinement.paths import code_paths, hidden_paths, temporary_paths
 
@@ -34,7 +32,6 @@ ON_FILES = CONNECT | int(
 # Not all of /dev: root could read the database from the disk's device.
 DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts"]
 NAME_SERVICES = ["/run/systemd/resolve", "/run/systemd/userdb", "/run/nscd"]
-_libc = ctypes.CDLL(None, use_errno=True)
 
 
 @cache
@@ -72,7 +69,8 @@ def _around(root: str, excluded: Collection[str], access: int) -> Iterator[tuple
     if not any(map(os.path.isdir, below)):
         yield root, LIST
     try:
-        names = os.listdir(root)
+        # A link is judged by where it leads, so it needs no grant.
+        names = [entry.name for entry in os.scandir(root) if not entry.is_symlink()]
     except OSError:
         return
     on_the_way = {path[len(prefix) :].partition("/")[0] for path in below}
@@ -101,8 +99,8 @@ class Sandbox:
         yield from ((path, CONNECT) for path in NAME_SERVICES)
 
     @contextmanager
-    def prepared(self) -> Iterator[Callable[[], None]]:
-        """Yields what a new process calls to confine itself, and all that it starts, for good."""
+    def prepared(self) -> Iterator[list[int]]:
+        """Yields the descriptor of the rules that a new process confines itself with."""
         version = ABIVersion(abi())
         handled = int(get_supported_fs(version)) | (CONNECT if version >= CONNECT_ABI else 0)
         scoped = get_supported_scope(version) & (Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
@@ -110,7 +108,7 @@ class Sandbox:
         try:
             for path, access in self._grants():
                 _grant(rules, path, access & handled)
-            yield partial(_enter, rules)
+            yield [rules]
         finally:
             os.close(rules)
 
@@ -131,12 +129,3 @@ def _grant(rules: kernel.RulesetFd, path: str, access: int) -> None:
             kernel.add_rule(rules, kernel.PathBeneathAttr(access, target))
     finally:
         os.close(target)
-
-
-def _enter(rules: kernel.RulesetFd) -> None:
-    set_no_new_privs()
-    kernel.restrict_self(rules, None)
-    # With root's capabilities a run could read the server's memory through /proc.
-    version_3 = (ctypes.c_uint32 * 2)(0x20080522, 0)
-    if _libc.capset(version_3, (ctypes.c_uint32 * 6)()):
-        raise OSError(ctypes.get_errno(), "Capabilities could not be dropped")

@@ -23,9 +23,9 @@ class Sandbox:
     own: list[Path]
     added: list[Path]
 
-    def prepared(self) -> nullcontext[None]:
+    def prepared(self) -> nullcontext[list[int]]:
         """Nothing is prepared here: the confinement begins with the command that `wrap` gives."""
-        return nullcontext()
+        return nullcontext([])
 
     def wrap(self, argv: list[str]) -> list[str]:
         """Later rules win. Paths go in as parameters, so none needs quoting."""

@@ -148,3 +148,22 @@ def test_shutting_down_stops_agents_and_the_next_start_resumes_their_work(new_se
     resumed = office.printed(office.nth_run(agent, 2), "holding")
     assert (office.run(first)["errorCode"], resumed["issueId"]) == ("shutdown", issue["id"])
     assert office.runs(paused) == []
+
+
+def test_a_killed_forker_is_replaced_and_none_outlives_the_server(new_server):
+    server = new_server().start()
+    office = Office(server.api)
+    agent = office.hire(python(FINISH))
+
+    for _ in range(3):
+        issue = office.task(agent)
+        until(lambda: office.issue(issue)["status"] == "done")  # noqa: B023
+        for forker in server.forkers():
+            forker.kill()
+    issue = office.task(agent)
+    until(lambda: office.issue(issue)["status"] == "done")
+    forkers = server.forkers()
+    server.kill()
+
+    assert forkers
+    until(lambda: not any(p.is_running() and p.status() != "zombie" for p in forkers))

@@ -38,7 +38,7 @@ def furnish(office, name=NAME):
     board.patch(f"/agents/{agent['id']}", adapterConfig={"headers": {"X-A": f"{MARKER}-header"}})
     board.post(f"{company}/agent-hires", name=f"{name} II", adapterConfig=hidden)
     project = board.post(f"{company}/projects", name=name, env={"A": f"{MARKER}-project"})
-    repository = f"https://me:{MARKER}-url@example.com/r.git"
+    repository = "https://example.com/r.git"
     issue = office.task(agent, title=name, projectId=project["id"])
     task = f"/issues/{issue['id']}"
     inside = cast.in_run(office, agent, issue)

@@ -17,7 +17,7 @@ TITLES = ["", "50%", "it's", "%s", "任务"]
 
 @pytest.fixture
 def issues(acme):
-    agents = [acme.hire("Ada"), acme.hire("Bo"), None]
+    agents = [acme.hire(name="Ada"), acme.hire(name="Bo"), None]
     for number in range(12):
         title = TITLES[1 + number % 4]
         acme.task(agents[number % 3], title=title, allowDuplicate=True, status="backlog")

@@ -102,9 +102,18 @@ class Server:
         return self.command("login-link").stdout.strip()
 
     def processes(self):
-        """The launcher and all that it forked. Runs are detached, and so not among them."""
-        launcher = psutil.Process(self.process.pid)
-        return [launcher, *launcher.children(recursive=True)]
+        """The launcher and its lasting forks. Runs are detached, and so not among them."""
+        launcher, forkers = psutil.Process(self.process.pid), self.forkers()
+        return [launcher, *(p for p in launcher.children(recursive=True) if p not in forkers)]
+
+    def forkers(self):
+        """These come with a worker's first run, and end by themselves when it does."""
+        ours = psutil.Process(self.process.pid).children(recursive=True)
+        found = []
+        for process in ours:
+            with suppress(psutil.Error):
+                found += [process] if "runs.engine.forker" in " ".join(process.cmdline()) else []
+        return found
 
     def run_processes(self, run=None):
         """Every process of this server's runs, or of one run, wrappers included."""

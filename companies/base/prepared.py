@@ -149,7 +149,7 @@ class Prepared(Generic[Row]):
         return bool(self.order_by().values_list(_ONE)[:1])
 
     def count(self) -> int:
-        return self.order_by().values_list(_ALL_OF_THEM, flat=True)[:][0]
+        return self.order_by().values_list(_ALL_OF_THEM, flat=True).first() or 0
 
     def count_by(self, column: str) -> dict[Any, int]:
         return dict(self.order_by().values_list(column)._then("annotate", (("n", _ALL),))[:])

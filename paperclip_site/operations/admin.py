@@ -4,7 +4,7 @@ from allauth.account.models import EmailAddress
 from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django.contrib import admin
 from django.contrib.humanize.templatetags.humanize import naturaltime
-from django.db.models import Count, Exists, OuterRef, Subquery
+from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
@@ -41,13 +41,13 @@ class HostAdmin(ModelAdmin):
     def get_queryset(self, request: HttpRequest) -> Any:
         running = Run.objects.filter(status=Run.Status.RUNNING, host=OuterRef("name"))
         return Host.objects.annotate(
-            is_alive=Exists(hosts.alive().filter(pk=OuterRef("pk"))),
             live=Subquery(running.values("host").annotate(n=Count("*")).values("n")),
         ).order_by("name")
 
     @display(description=_("state"), label={"up": "success", "down": "danger"})
     def state(self, host: Any) -> tuple[str, Any]:
-        return ("up", _("Running")) if host.is_alive else ("down", _("Not answering"))
+        is_alive = hosts.alive().filter(pk=host.pk).exists()
+        return ("up", _("Running")) if is_alive else ("down", _("Not answering"))
 
     @display(description=_("load"))
     def load(self, host: Any) -> str:

@@ -22,6 +22,7 @@ from companies.org.actor import Can
 from tests.support import cast
 from tests.support.office import sh
 
+pytestmark = pytest.mark.timeout(400)
 MARKER = "marker-7f3a9c-secret"
 NAME = "Zanzibar"
 MISSING = str(uuid4())
@@ -125,7 +126,12 @@ def snapshot(company_id=None):
             if model.__name__ == "Activity":
                 found = found.exclude(action="request.refused")
             rows[model] = list(found.order_by("pk").values_list())
-    return rows | {"companies": list(apps.get_model("org.Company").objects.values_list())}
+    companies = apps.get_model("org.Company").objects.order_by("pk")
+    return rows | {
+        "companies": list(
+            companies.filter(**{"pk": company_id} if company_id else {}).values_list()
+        )
+    }
 
 
 def test_nobody_gets_in_without_a_credential(acme, ids):

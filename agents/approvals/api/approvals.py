@@ -177,7 +177,9 @@ def list_approval_comments(approval: Approval, query: Json) -> list[Json]:
     return COMMENT.many(approval.comments.order_by("created_at")[page_of(query)])
 
 
-@api.post("approvals/<approval>/comments", body=CommentBody, status=201)
+@api.post(
+    "approvals/<approval>/comments", body=CommentBody, status=201, guard=asking.check_may_comment
+)
 def add_approval_comment(actor: Actor, approval: Approval, body: Json) -> Json:
     return COMMENT.one(asking.approval_comment(actor=actor, approval=approval, **body))
 

@@ -126,8 +126,13 @@ def _check_speaks_for(actor: Actor, approval: Approval) -> None:
         raise AgainstRule(_("Paperclip made this request. Approve it or reject it."))
 
 
+def check_may_comment(actor: Actor, approval: Approval) -> None:
+    actor.require(Can.WORK if actor.is_agent else Can.DECIDE, approval.company_id)
+
+
 def approval_comment(*, actor: Actor, approval: Approval, body: str) -> ApprovalComment:
-    with editing(actor, Can.WORK if actor.is_agent else Can.DECIDE, approval) as approval:
+    check_may_comment(actor, approval)
+    with editing(actor, Can.VIEW, approval) as approval:
         comment = approval.comments.create(
             company_id=approval.company_id,
             body=body,

@@ -1,0 +1,3 @@
+from agents.packages.admin import imports
+
+__all__ = ["imports"]

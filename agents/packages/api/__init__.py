@@ -1,0 +1,3 @@
+from agents.packages.api import routes
+
+__all__ = ["routes"]

@@ -1,0 +1,1 @@
+"""Packages as files: folders, zips, repositories and the YAML in them. No database is touched."""

@@ -1,0 +1,1 @@
+"""What a package's files mean. No database is touched."""

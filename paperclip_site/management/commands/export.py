@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from agents.packages.exporting.company import company_export
+from agents.packages.files.containers import to_folder
+from agents.packages.report import printable
+from companies.base.errors import DomainError
+from companies.org.actor import SYSTEM
+from companies.org.models import Company
+from paperclip_site.operations.schema import migrate_if_needed
+
+
+class Command(BaseCommand):
+    help = "Write a company to a folder as a package, without its secrets."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("company", metavar="ID")
+        parser.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder")
+
+    def handle(self, *args: Any, company: str, folder: Path, **options: Any) -> str:
+        migrate_if_needed()
+        try:
+            export = company_export(actor=SYSTEM, company=Company.objects.all().by_id(company))
+            to_folder(export.tree, folder)
+        except DomainError as error:
+            raise CommandError(str(error)) from error
+        for warning in export.warnings:
+            self.stderr.write(printable(warning))
+        return f"Wrote {len(export.tree):,} files to {folder}."

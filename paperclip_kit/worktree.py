@@ -12,11 +12,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+from paperclip_kit import files
 from paperclip_kit.report import SETUP_FAILED, SETUP_WORDS
 
 # The header that signs in to the repository's server. Only the fetch gets it.
 LOGIN_VARIABLE = "PAPERCLIP_GIT_LOGIN"
 REMOTE_HEAD = "refs/remotes/origin/HEAD"
+COMMON_PARTS = "HEAD config hooks index info lfs logs objects refs reftable shallow worktrees"
+LINKS_THAT_A_LOCK_FOLLOWS = 5
 
 
 class Git:
@@ -62,6 +65,21 @@ def start_of(git: Git, ref: str, is_fetched: bool) -> str:
     raise OSError(f"the repository has no branch, tag or commit named {ref}")
 
 
+def make_view(view: Path) -> None:
+    """A folder of links to the repository, three levels up, in which git can lock `packed-refs`.
+
+    Git takes that lock to delete any ref, as it does to end a rebase or a cherry-pick. But a run
+    that could make a file beside the real `packed-refs` could replace `config` too. Git puts the
+    lock beside the last link that it follows, and still reads the real file through all of them.
+    """
+    chain = ["packed-refs", *(f"packed-refs-{n + 1}" for n in range(LINKS_THAT_A_LOCK_FOLLOWS))]
+    targets = dict(zip(chain, [*chain[1:], "../../../packed-refs"], strict=True))
+    for name, target in (targets | {n: f"../../../{n}" for n in COMMON_PARTS.split()}).items():
+        files.link(view / name, Path(target))
+    # In the way of git's draft, or it would move the person's branches into a file of its own.
+    files.make_folder(view / f"{chain[-1]}.new")
+
+
 def make(plan: dict[str, str], login: str) -> None:
     common, own, tree = Path(plan["common"]), Path(plan["own"]), Path.cwd()
     branch = f"refs/heads/{plan['branch']}"
@@ -71,12 +89,15 @@ def make(plan: dict[str, str], login: str) -> None:
     if not git.commit(branch) and (start := start_of(git, plan["ref"], bool(plan["url"]))):
         git("update-ref", plan["base"], start)
         git("update-ref", branch, start)
-    own.mkdir(parents=True, exist_ok=True)
-    (own / "commondir").write_text("../..\n")
+    (own / "reftable").mkdir(parents=True, exist_ok=True)  # if git keeps refs so, HEAD is in it
+    if not plan["url"]:
+        make_view(own / "common")
+    (own / "commondir").write_text("../..\n" if plan["url"] else "common\n")
     (own / "HEAD").write_text(f"ref: {branch}\n")
     (own / "gitdir").write_text(f"{tree / '.git'}\n")
+    inside = Git(own, GIT_WORK_TREE=str(tree))
+    inside("symbolic-ref", "HEAD", branch)
     if git.commit(branch):
-        inside = Git(own, GIT_WORK_TREE=str(tree))
         inside("read-tree", "HEAD")
         # This leaves alone any file that is there, and then says that it failed.
         inside("checkout-index", "--all", "--index", "--quiet", check=not os.listdir(tree))

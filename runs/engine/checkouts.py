@@ -22,7 +22,7 @@ from runs.adapters.base import Cause, Failure
 from runs.adapters.reports import kit_program
 
 # Not `config` and `hooks`, which the person's own git obeys, nor their index and their worktrees.
-SHARED_PARTS = ("objects", "refs", "logs", "lfs")
+SHARED_PARTS = ("objects", "refs", "reftable", "logs", "lfs")
 
 
 def operator_folder(text: str) -> Path:
@@ -154,4 +154,5 @@ class Checkout:
             env[f"GIT_{role}_NAME"] = agent.name
             env[f"GIT_{role}_EMAIL"] = f"{agent.pk}@agents.paperclip.invalid"
         # Tidying the repository is for its owner: a run may not write all that this takes.
-        return env | {"GIT_CONFIG_PARAMETERS": "'gc.auto=0' 'maintenance.auto=false'"}
+        untidy = "'gc.auto=0' 'gc.packRefs=false' 'maintenance.auto=false'"
+        return env | {"GIT_CONFIG_PARAMETERS": untidy}

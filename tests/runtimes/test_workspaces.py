@@ -123,20 +123,45 @@ def test_a_program_named_in_the_repositorys_settings_runs_confined(office, serve
     assert witness.exists() and not marker.exists()
 
 
-def test_a_run_can_commit_but_not_change_the_settings_or_files_of_the_persons_checkout(
-    office, repository
-):
+@pytest.fixture
+def guarded(repository):
+    """The repository, with its refs packed, outside /tmp, where every run may write."""
     if not os.access("/run", os.W_OK):
-        pytest.skip("It needs a folder outside /tmp, where every run may write.")
-    targets = ["README", ".git/config", ".git/hooks/post-commit", ".git/index", ".git/HEAD"]
+        pytest.skip("It needs a folder outside /tmp.")
+    git(repository, "gc", "-q")
     with tempfile.TemporaryDirectory(dir="/run") as outside:
-        folder = shutil.move(repository, outside)
-        tries = "; ".join(f"! (: >> '{folder}/{name}') 2>/dev/null || exit 9" for name in targets)
-        script = f"echo second >> README; git stash -q; git stash apply -q; git commit -qam Second; {tries}"
+        yield shutil.move(repository, outside)
 
-        folder_of(office, start(office, project(office, cwd=folder), script)[1])
 
-        assert git(folder, "log", "-1", "--format=%s", "--branches=paperclip") == "Second"
+def test_a_run_can_stash_pick_and_rebase_through_a_conflict(office, guarded):
+    script = """
+        echo second >> README; git stash -q; git stash pop -q; git commit -qam Second
+        own=$(git branch --show-current); git checkout -qb side main
+        echo other >> README; git commit -qam Other; git checkout -q $own
+        git rebase -q side >/dev/null 2>&1 || echo both > README
+        git add .; GIT_EDITOR=true git rebase --continue
+        git reset -q --hard HEAD~; git cherry-pick ORIG_HEAD; git status"""
+    _issue, run = start(office, project(office, cwd=guarded), script)
+
+    folder_of(office, run)
+
+    assert "error" not in office.log(run, "stderr") and "cherry-pick" not in office.log(run)
+    assert git(guarded, "log", "--format=%s", "--branches=paperclip") == "Second\nOther\nFirst"
+
+
+def test_a_run_leaves_the_persons_checkout_settings_and_branches_as_they_were(office, guarded):
+    git(guarded, "branch", "loose")
+    targets = ["README", ".git/config", ".git/hooks/post-commit", ".git/index", ".git/HEAD"]
+    tries = "; ".join(f"! (: >> '{guarded}/{name}') 2>/dev/null || exit 9" for name in targets)
+    script = f"echo second >> README; git commit -qam Second; {tries}; git pack-refs --all || true"
+    _issue, run = start(office, project(office, cwd=guarded), script)
+
+    folder = folder_of(office, run)
+    git(guarded, "gc", "-q", "--prune=now")
+    git(guarded, "fsck")
+
+    assert git(guarded, "rev-parse", "loose") == git(guarded, "rev-parse", "main")
+    assert git(folder, "log", "--format=%s") == "Second\nFirst"
 
 
 def test_a_repository_known_only_by_address_is_fetched_at_the_chosen_branch(office, repository):

@@ -121,7 +121,8 @@ def report_outcome(exit_code: int, stdout: str, stderr: str, last_words: str = "
     if found := re.search(r"^session_id: (\S+)$", stderr, re.MULTILINE):
         report("session", id=found[1])
     if exit_code:  # the error is where the answer would be
-        report("failure", runtime=RUNTIME, message=stdout.strip()[-500:] or stderr[-500:])
+        error = re.sub(r"(?m)^\s*⚠.*", "", stdout).strip() or stderr  # less its warnings
+        report("failure", runtime=RUNTIME, message=error[-500:])
     elif re.search(r"^⚠️ +Reached maximum iterations", stdout, re.MULTILINE):
         report("failure", cause="turn_limit", message="The run used all its turns.")
     elif stdout.strip():
@@ -133,8 +134,10 @@ def report_outcome(exit_code: int, stdout: str, stderr: str, last_words: str = "
 def main(source: str, resumed: str, *argv: str) -> int:
     signal.signal(signal.SIGTERM, lambda *_: None)  # Hermes gets its own: count its last request
     watcher = Watcher(Path(os.environ["HERMES_HOME"], "state.db"), source, resumed)
+    # The prompt's loader is for Hermes alone: here, it would put the prompt on the command line.
+    env = os.environ | {"PYTHONPATH": os.environ["HERMES_MANAGED_DIR"]}
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-        hermes = subprocess.Popen(argv, stdout=stdout, stderr=stderr)
+        hermes = subprocess.Popen(argv, stdout=stdout, stderr=stderr, env=env)
         while hermes.returncode is None:
             with suppress(subprocess.TimeoutExpired):
                 hermes.wait(POLL_SECONDS)

@@ -45,21 +45,23 @@ class GeminiReader(ModelReader):
         super().__init__(notes)
         self._chats = Tail(notes.get("chats", ""), notes.get("since", 0))
         self._counted: set[str] = set()
-        self._error = ""
+        self._error = ""  # the last, unless the work went on after it
 
     def read_event(self, event: Json) -> Iterator[Entry]:
         match event.get("type"):
             case "init":
                 self.session_id = event["session_id"]
             case "message" if event["role"] == "assistant":
-                self.summary = event["content"]
+                self.summary, self._error = event["content"], ""
                 yield Entry("message", event["content"])
             case "tool_use":
+                self._error = ""
                 yield Entry.tool_call(event["tool_id"], event["tool_name"], event["parameters"])
             case "tool_result":
                 output = event.get("output") or event.get("error", {}).get("message")
                 yield Entry.tool_result(event["tool_id"], output, event["status"] != "success")
             case "error":
+                self._error = event["message"]
                 yield Entry("notice", event["message"], level="warn")
             case "result":
                 self.poll()
@@ -73,8 +75,8 @@ class GeminiReader(ModelReader):
         error = result.get("error", {})
         if error.get("type") == "FatalTurnLimitedError":
             self.failure = out_of_turns()
-        elif result["status"] != "success":
-            self._error = error.get("message", "")
+        elif result["status"] != "success" or self._error:  # it calls giving up on a loop success
+            self._error = error.get("message", self._error)
             self.failure = self.failed(self._error)
 
     def poll(self) -> None:

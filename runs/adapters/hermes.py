@@ -5,8 +5,9 @@ from dataclasses import replace
 from django.utils.translation import gettext_lazy as _
 
 from companies.base.api.bodies import BLANKABLE, NULLABLE, Flag, Name, Whole
+from companies.base.api.wire import Json
 from runs.adapters.base import Adapter, Command, RunRequest
-from runs.adapters.commands import arguments, with_native
+from runs.adapters.commands import arguments, as_json, with_native
 from runs.adapters.config import ModelConfig
 from runs.adapters.host import PROVIDER_KEYS, host_settings
 from runs.adapters.reports import ReportReader, kit_program
@@ -69,15 +70,24 @@ class HermesAdapter(Adapter):
                 "HERMES_HOME": str(home),
                 "HERMES_MANAGED_DIR": str(folder),  # its settings overrule those in the home
                 "HERMES_EPHEMERAL_SYSTEM_PROMPT": request.instructions if fits else "",
-                "PYTHONPATH": str(folder),
+                "PAPERCLIP_SKILLS_DIR": str(request.skills_folder),
             },
             files={
                 folder / "config.yaml": _settings(request),
+                home / "config.yaml": as_json(_lasting_settings(request)),
                 folder / "task.md": request.prompt,
                 folder / "sitecustomize.py": _PROMPT_LOADER,
             },
             logins={home / name: host / name for name in ("auth.json", ".env")},
         )
+
+
+def _lasting_settings(request: RunRequest) -> Json:
+    """What Hermes reads only from its home, which outlives the run and so may hold no secret."""
+    return {
+        "skills": {"external_dirs": ["${PAPERCLIP_SKILLS_DIR}"]},
+        "mcp_servers": {name: {} for name in request.mcp_servers},
+    }
 
 
 def _settings(request: RunRequest) -> str:
@@ -89,7 +99,8 @@ def _settings(request: RunRequest) -> str:
         "agent": {"system_prompt": request.instructions},
         "mcp_servers": request.mcp_servers,
         "mcp_discovery_timeout": 30,
-        "skills": {"external_dirs": [str(request.skills_folder)]},
+        # Each would fetch a program at every start, and a confined run cannot install one.
+        "security": {"allow_lazy_installs": False, "tirith_enabled": False},
         "auxiliary": {"title_generation": {"enabled": False}},
     }
     return yaml.safe_dump(with_native(request, theirs, ours))

@@ -95,7 +95,8 @@ def test_a_token_renewed_just_before_a_run_is_stopped_reaches_the_host(
 ):
     program = tmp_path / "claude"
     program.write_text(
-        '#!/bin/sh\ncd "$CLAUDE_CONFIG_DIR"; echo \'{"token": 7}\' > new; mv new .credentials.json\n'
+        '#!/bin/sh\ncd "$CLAUDE_CONFIG_DIR"\n'
+        "echo '{\"token\": 7}' > new; mv new .credentials.json\n"
         "echo renewed; exec sleep 120\n"
     )
     program.chmod(0o755)

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import runpy
+import threading
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -11,8 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paperclip_kit import gemini, hermes, openclaw
+from paperclip_kit import gemini, hermes, hermes_gateway, openclaw
 from paperclip_kit.remote import Failed
+from paperclip_kit.report import report
 from runs.adapters.causes import provider_failure
 from runs.adapters.codex import CodexReader
 from runs.adapters.cursor import CursorReader
@@ -185,6 +188,35 @@ def test_hermes_session_totals_become_the_runs_own(capsys):
     assert reader.usage["gpt-4.1"].micros is None
 
 
+@pytest.mark.parametrize(
+    ("case", "cause"),
+    [
+        ("ok", None),
+        ("resumed", None),
+        ("cancelled", "exit_code"),
+        ("auth-failed", "login"),
+        ("bad-gateway-key", "login"),
+        ("rate-limited", "rate_limit"),
+    ],
+)
+def test_the_hermes_gateways_replies_give_the_outcome(case, cause, capsys, monkeypatch):
+    exchanges = re.findall(r"^> (\w+ \S+).*\n< (\d+)\n(.*)", captured("hermes_gateway", case), re.M)
+    replies = {asked: (int(status), body.encode()) for asked, status, body in exchanges}
+    monkeypatch.setattr(hermes_gateway, "told_to_stop", threading.Event)
+    monkeypatch.setattr(
+        hermes_gateway, "send", lambda method, url, *_: replies.get(f"{method} {url}", (404, b""))
+    )
+    job = {"url": "", "session": "new", "is_resumed": False, "prompt": "", "instructions": ""}
+
+    try:
+        hermes_gateway.work(job)
+    except Failed as failure:
+        report("failure", **failure.fields)
+
+    reader = feed(ReportReader({}), capsys.readouterr().out)
+    assert (reader.verdict and reader.verdict.cause, bool(reader.summary)) == (cause, not cause)
+
+
 def openclaw_run(case, capsys):
     frames = [json.loads(line) for line in captured("openclaw_gateway", case).splitlines()]
     asked = [f["send"] for f in frames if f.get("send", {}).get("method") in ("agent", "connect")][
@@ -200,7 +232,7 @@ def openclaw_run(case, capsys):
             ):
                 transcript.read_outcome(frame)
     except Failed as failure:
-        print(json.dumps({"paperclip": "failure", **failure.fields}))
+        report("failure", **failure.fields)
     return feed(ReportReader({}), capsys.readouterr().out)
 
 
@@ -223,7 +255,7 @@ def test_openclaws_frames_give_the_outcome_and_the_tokens(case, cause, requests,
 
 
 def test_cursor_is_read_as_its_documentation_describes():
-    """There is no capture: these lines are written by hand."""
+    """There is no capture: these lines follow the documentation."""
     call = {"type": "tool_call", "call_id": "c", "session_id": "s"}
     events = [
         call | {"subtype": "started", "tool_call": {"readToolCall": {"args": {"path": "a"}}}},

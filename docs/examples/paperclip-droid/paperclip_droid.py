@@ -87,7 +87,7 @@ class DroidAdapter(Adapter):
         home, sessions = request.tmp / "droid", request.store / "droid"
         folder, host = home / ".factory", request.host_folder / ".factory"
         theirs = host_settings(host / "settings.json", "customModels", parse=commented_json)
-        settings = with_native(request, theirs)
+        settings = with_native(request, theirs, {"blockOnMcpLoad": True})
         servers = mcp_servers(request, local={"type": "stdio"}, remote={"type": "http"})
         options = {
             "--output-format": "stream-json",

@@ -3,7 +3,9 @@
 import json
 import os
 import sys
+import time
 
+time.sleep(3)  # as slow to start as one that npx fetches
 for line in sys.stdin:
     request = json.loads(line)
     tool = {

@@ -16,9 +16,11 @@ from tests.support.programs import RUNTIMES
 from tests.support.server import free_port
 
 KEY = "dummy-key-for-the-mock"
+SAVED_KEY = "dummy-key-of-a-saved-login"
 GATEWAY_KEY = "dummy-gateway-key-0123456789abcdef"
 SONNET = "claude-sonnet-4-6"
 PATH = f"{RUNTIMES / 'node/bin'}:/usr/local/bin:/usr/bin:/bin"
+OPENCODE_OFFLINE = {"OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true"}
 PING_SERVER = {"command": sys.executable, "args": [str(Path(__file__).with_name("ping_server.py"))]}
 
 
@@ -34,9 +36,15 @@ class Model(MockModel):
         self._turns = list(turns)
         self.log.write_text("")
 
-    def requests(self):
+    def _entries(self):
         entries = map(json.loads, self.log.read_text().split("\n")[:-1])
-        return [json.dumps(entry["body"]) for entry in entries if "body" in entry]
+        return [entry for entry in entries if "body" in entry]
+
+    def requests(self):
+        return [json.dumps(entry["body"]) for entry in self._entries()]
+
+    def keys(self):
+        return {entry["key"] for entry in self._entries()}
 
 
 def npm(name, program=None):
@@ -53,11 +61,11 @@ def claude(url, host):
     return {"command": npm("", "claude"), "model": SONNET, "env": env}
 
 
-def codex(url, host):
+def codex(url, host, sign_in='env_key = "OPENAI_API_KEY"'):
     put(
         host / "config.toml",
         f'model_provider = "mock"\n[model_providers.mock]\nname = "mock"\nbase_url = "{url}/v1"\n'
-        'env_key = "OPENAI_API_KEY"\nwire_api = "responses"\nstream_max_retries = 1\n',
+        f'{sign_in}\nwire_api = "responses"\nstream_max_retries = 1\n',
     )
     env = {"CODEX_HOME": str(host), "OPENAI_API_KEY": KEY}
     return {"command": npm("codex"), "model": "gpt-5.5", "env": env}
@@ -68,11 +76,7 @@ def opencode(url, host):
         "command": npm("opencode"),
         "model": f"anthropic/{SONNET}",
         "nativeSettings": {"provider": {"anthropic": {"options": {"baseURL": f"{url}/v1"}}}},
-        "env": {
-            "ANTHROPIC_API_KEY": KEY,
-            "OPENCODE_DISABLE_MODELS_FETCH": "1",
-            "npm_config_offline": "true",
-        },
+        "env": OPENCODE_OFFLINE | {"ANTHROPIC_API_KEY": KEY},
     }
 
 
@@ -81,16 +85,17 @@ def gemini(url, host):
     return {"command": npm("gemini"), "model": "gemini-2.5-pro", "env": env}
 
 
-def pi(url, host):
+def pi(url, host, key=KEY):
     put(host / "models.json", {"providers": {"anthropic": {"baseUrl": url}}})
-    put(host / "auth.json", {"anthropic": {"type": "api_key", "key": KEY}})
+    put(host / "auth.json", {"anthropic": {"type": "api_key", "key": key}})
     env = {"PI_CODING_AGENT_DIR": str(host), "PI_OFFLINE": "1"}
     return {"command": npm("pi"), "model": f"anthropic/{SONNET}", "env": env}
 
 
 def hermes(url, host):
     model = {"provider": "custom", "default": "gpt-4.1", "base_url": f"{url}/v1", "api_key": KEY}
-    put(host / "config.yaml", {"model": model | {"context_length": 128000}})
+    offline = {"allow_lazy_installs": False, "tirith_enabled": False}
+    put(host / "config.yaml", {"model": model | {"context_length": 128000}, "security": offline})
     return {"command": str(RUNTIMES / "hermes/bin/hermes"), "env": {"HERMES_HOME": str(host)}}
 
 
@@ -104,6 +109,35 @@ def droid(url, host):
         "model": "custom:mock",
         "env": {"FACTORY_HOME_OVERRIDE": str(host)},
     }
+
+
+def claude_login(url, host):
+    login = {"accessToken": SAVED_KEY, "expiresAt": 2**42, "scopes": ["user:inference"]}
+    put(host / ".credentials.json", {"claudeAiOauth": login})
+    return {"ANTHROPIC_BASE_URL": url, "CLAUDE_CONFIG_DIR": str(host)}
+
+
+def codex_login(url, host):
+    codex(url, host, sign_in="requires_openai_auth = true")
+    put(host / "auth.json", {"OPENAI_API_KEY": SAVED_KEY})
+    return {"CODEX_HOME": str(host)}
+
+
+def opencode_login(url, host):
+    put(host / "opencode/auth.json", {"anthropic": {"type": "api", "key": SAVED_KEY}})
+    return OPENCODE_OFFLINE | {"XDG_DATA_HOME": str(host)}
+
+
+def pi_login(url, host):
+    return pi(url, host, SAVED_KEY)["env"]
+
+
+def hermes_login(url, host):
+    put(host / ".env", f"MOCK_KEY={SAVED_KEY}\n")
+    provider = {"name": "mock", "base_url": f"{url}/v1", "key_env": "MOCK_KEY"}
+    model = {"provider": "custom:mock", "default": "gpt-4.1", "context_length": 128000}
+    put(host / "config.yaml", {"model": model, "custom_providers": [provider]})
+    return {"HERMES_HOME": str(host)}
 
 
 @contextmanager
@@ -166,3 +200,8 @@ LOCAL = {
     f"{rig.__name__}_local": rig for rig in (claude, codex, opencode, gemini, pi, hermes, droid)
 }
 GATEWAYS = {rig.__name__: rig for rig in (hermes_gateway, openclaw_gateway)}
+# Each writes the files that signing in leaves, and gives the variables that lead to them.
+SAVED_LOGINS = {
+    login.__name__.replace("login", "local"): login
+    for login in (claude_login, codex_login, opencode_login, pi_login, hermes_login)
+}

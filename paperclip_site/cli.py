@@ -1,5 +1,6 @@
 """The `paperclip` command: Django's management commands, with a data folder made ready."""
 
+import gc
 import os
 import sys
 
@@ -7,6 +8,8 @@ import sys
 def main() -> None:
     if sys.platform == "win32":
         sys.exit("Paperclip runs on Linux and macOS. On Windows, run it inside WSL.")
+
+    gc.set_threshold(20_000)  # the default collects hundreds of times while the code loads
 
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line

@@ -25,6 +25,9 @@ LONGEST_GRACE_SECONDS = 3600
 
 
 def web(listener: socket.socket) -> list[Service]:
+    # Loaded before the fork, so that the web processes share them. None makes an event loop.
+    for module in ("daphne.http_protocol", "daphne.ws_protocol", "paperclip_site.asgi"):
+        import_module(module)
     serve = partial(run_web, listener)
     return [
         *(Service("web", serve, stop_turn=3, patience=2) for _ in range(settings.WEB_PROCESSES)),

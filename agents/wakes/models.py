@@ -34,6 +34,7 @@ class Reason(models.TextChoices):
     REJECTED = "approval_rejected", _("The request was rejected")
     REVISION_REQUESTED = "approval_revision_requested", _("The request needs revising")
     WITHDRAWN = "approval_cancelled", _("The request was withdrawn")
+    TRIGGERED = "triggered", _("It was given input")
     TIMER = "heartbeat_timer", _("The timer went off")
     UNFINISHED = "issue_left_unfinished", _("The last run left the task in progress")
 

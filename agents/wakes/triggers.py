@@ -3,8 +3,6 @@
 from companies.base.api.wire import Json
 from companies.base.models import new_id
 
-TRIGGERED = "triggered"
-
 
 def trigger_context(input: Json, secrets: Json | None = None) -> Json:
     """Only `secrets`, vault references by field, are resolved. So `input` may be anybody's.

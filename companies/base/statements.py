@@ -72,7 +72,7 @@ class Select(Statement):
         self._is_flat = rows._iterable_class is FlatValuesListIterable
 
     def rows(self, values: Sequence[Any], start: int, stop: int | None) -> list[Any]:
-        if not self._sql:
+        if not self._sql or (stop is not None and stop <= start):
             return []
         connection = connections[DEFAULT_DB_ALIAS]
         sql = f"{self._sql} {connection.ops.limit_offset_sql(start, stop)}"

@@ -17,7 +17,15 @@ def run_web(listener: socket.socket) -> None:
             self.ready_callable = self._adopt
 
         def _adopt(self) -> None:
-            reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory)
+            port = reactor.adoptStreamPort(listener.fileno(), listener.family, self.http_factory)
+            accept = port.doRead
+
+            def accept_one() -> None:
+                """Twisted would take all that wait, and leave the other processes idle."""
+                port.numberAccepts = 1
+                accept()
+
+            port.doRead = accept_one
 
     SharedSocketServer().run()
     os._exit(0)

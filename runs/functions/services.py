@@ -5,7 +5,8 @@ from django.utils.translation import gettext as _
 
 from agents.staff.models import Agent, RuntimeProfile
 from agents.staff.services.profiles import profile_create
-from agents.wakes.triggers import TRIGGERED, trigger_context
+from agents.wakes.models import Reason
+from agents.wakes.triggers import trigger_context
 from companies.activity import audit
 from companies.base.api.wire import Json, camel, check_storable
 from companies.base.errors import AgainstRule, Conflict, Forbidden, Invalid
@@ -113,7 +114,7 @@ def _wake(actor: Actor, agent: Agent, context: Json, idempotency_key: str) -> Ru
     run = agent_wake(
         actor=actor,
         agent=agent,
-        reason=TRIGGERED,
+        reason=Reason.TRIGGERED,
         context=context,
         idempotency_key=idempotency_key,
         runs_alone=True,

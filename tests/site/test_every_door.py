@@ -18,6 +18,7 @@ from rest_framework import serializers
 from companies.base.api import bodies
 from companies.base.api.routes import api
 from companies.base.models import CompanyRecord
+from companies.notices.models import Channel
 from companies.org.actor import Can
 from tests.support import cast
 from tests.support.office import sh
@@ -356,4 +357,5 @@ def test_every_page_opens_or_refuses_and_shows_no_secret(acme, ids, client, role
             assert client.post(url, {"post": "yes"}).status_code < 500, url
 
     assert opened > 10
-    assert snapshot() == before
+    # A member's own mail settings are made when first needed.
+    assert snapshot() | {Channel: []} == before

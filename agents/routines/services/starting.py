@@ -17,9 +17,9 @@ from agents.routines import variables
 from agents.routines.folders import RESULTS
 from agents.routines.models import ORIGIN_KIND, Routine, Trigger
 from agents.staff.models import Agent
-from agents.wakes.models import Source, Wake
+from agents.wakes.models import Reason, Source, Wake
 from agents.wakes.services import wake_request
-from agents.wakes.triggers import TRIGGERED, trigger_context
+from agents.wakes.triggers import trigger_context
 from companies.activity import audit
 from companies.base.api.bodies import MAX_TEXT
 from companies.base.api.wire import Json
@@ -96,7 +96,7 @@ def _run_with_input(actor: Actor, agent: Agent, occasion: Occasion, values: Json
         actor=actor,
         agent=agent,
         source=Source.AUTOMATION,
-        reason=TRIGGERED,
+        reason=Reason.TRIGGERED,
         context=trigger_context(conceal(agent.company_id, occasion.payload | values | files)),
         runs_alone=True,
     )

@@ -20,6 +20,7 @@ from companies.base.writes import writing
 from companies.org.actor import SYSTEM, Actor, Can
 from companies.vault.concealment import conceal
 
+POINTERS_TEXT = "from-the-package.md"
 _one_at_a_time = threading.Lock()
 
 
@@ -71,6 +72,8 @@ def skills_fetch(company_id: UUID) -> None:
 def _fetch_one(repository: git.Repository, pointer: Unfetched) -> None:
     try:
         markdown, files = _read(repository, pointer.path)
+        if pointer.skill.markdown:
+            files.setdefault(POINTERS_TEXT, pointer.skill.markdown)
         with writing(pointer.skill.company_id):
             if Skill.objects.filter(pk=pointer.skill.pk, markdown=pointer.skill.markdown).exists():
                 texts = {"markdown": markdown, "files": files | pointer.skill.files}
@@ -89,7 +92,7 @@ def _read(repository: git.Repository, path: str) -> tuple[str, dict[str, str]]:
     if main != Skill.MAIN_FILE or (not folder.strip("./") and len(blobs) > MAX_FILES):
         blobs = [each for each in blobs if each.path == main]
     room, chosen = MAX_CHARACTERS, []
-    for blob in sorted(blobs, key=lambda each: (each.path != main, each.size))[:MAX_FILES]:
+    for blob in sorted(blobs, key=lambda each: (each.path != main, each.size))[: MAX_FILES - 2]:
         if (room := room - blob.size) >= 0:
             chosen.append(blob)
     tree = repository.read(chosen)

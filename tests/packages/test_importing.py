@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from agents.budgets.models import Limit
 from agents.packages import skill_fetching
 from agents.packages.selectors import unfetched_skills
 from agents.packages.starters import STARTERS, starter_found, starter_tree
@@ -151,6 +152,17 @@ def test_a_conflict_is_renamed_skipped_or_replaced(
     if strategy == "rename":
         second = Agent.objects.get(name="Bäcker 2")
         assert (second.reports_to.name, second.desired_skills) == ("Head 2", ["sourdough-2"])
+
+
+def test_a_task_imported_under_a_limited_one_counts_against_its_limit(acme):
+    whole = acme.task()
+    limit = {"scopeType": "issue", "scopeId": whole["id"], "amount": 100, "windowKind": "lifetime"}
+    acme.api.post(f"{acme.path}/budgets/policies", **limit)
+
+    part = markdown(name="Part", parent=whole["identifier"])
+    send(acme.api, BAKERY | {"tasks/part/TASK.md": part}, target=into(acme))
+
+    assert Limit.objects.get().sub_tasks.get().title == "Part"
 
 
 def test_only_the_chosen_parts_and_agents_come(owner):
@@ -325,4 +337,4 @@ def test_twice_the_package_costs_no_more_than_twice_the_queries(owner):
             send(owner, large(size, size))
         counts.append(len(queries))
 
-    assert counts[1] <= 2 * counts[0] and counts[1] < 30 * 20
+    assert counts[1] <= 2 * counts[0] and counts[1] < 30 * 10

@@ -84,6 +84,7 @@ def test_values_are_read_as_their_author_meant_them():
 LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
 )
+CHAIN = {f"agents/a{n}/AGENTS.md": markdown(reportsTo=f"a{n - 1}") for n in range(60)}
 REFUSED = [
     ({"../outside.md": "x"}, "../outside.md: This path leads out"),
     ({"agents/../../outside.md": "x"}, "agents/../../outside.md: This path leads out"),
@@ -103,6 +104,7 @@ REFUSED = [
     ({BAKER: markdown(name="Baker").encode("utf-16")}, f"{BAKER}: This is not UTF-8"),
     ({BAKER: markdown(name="B", reportsTo="baker")}, f"{BAKER}: .*cycle: baker → baker"),
     ({"agents/ceo/AGENTS.md": markdown(name="H", reportsTo="baker")}, "AGENTS.md: .*cycle: .*ceo"),
+    (CHAIN, "agents/a51/AGENTS.md: This agent has more than 50 managers"),
     ({"big.txt": b"0" * 20 * 2**20}, "big.txt: .*zip bomb"),
     ({"big.txt": b"0" * 33 * 2**20}, "big.txt: Too large"),
 ]  # fmt: skip

@@ -45,7 +45,9 @@ def filled(office):
     )
     api.patch(f"/agents/{head['id']}/permissions", canCreateAgents=True, canAssignTasks=False)
     api.put(f"/agents/{head['id']}/memory/lesson", value=ODD)
-    aide = office.hire({"model": "m"}, name="Aide", adapterType="model", reportsTo=head["id"])
+    aide = office.hire(
+        {"model": "m"}, {"enabled": False}, name="Aide", adapterType="model", reportsTo=head["id"]
+    )
     top = api.post(f"{path}/goals", title="Grow, fast", level="company", description=ODD)
     goal = api.post(f"{path}/goals", title="Hire", parentId=top["id"], ownerAgentId=head["id"])
     project = api.post(
@@ -158,6 +160,25 @@ def test_a_published_package_keeps_all_that_it_said(owner):
     assert base64.b64decode(files["images/chart.png"]["data"]) == BAKERY["images/chart.png"]
     baker = yaml.safe_load(files[".paperclip.yaml"])["agents"]["baker"]
     assert yaml.safe_load(BAKERY[".paperclip.yaml"])["agents"]["baker"].items() <= baker.items()
+
+
+def test_unusual_names_titles_and_goals_survive(owner):
+    agents = {
+        "agents/cpp/AGENTS.md": markdown(name="C++ Expert", title="Long " * 60 + "title"),
+        "agents/csharp/AGENTS.md": markdown(name="C# Expert", title="Short"),
+    }
+    office = founded(owner, agents | {"COMPANY.md": "---\nname: A\ngoals:\n  - Grow: fast\n---"})
+    send(
+        owner,
+        agents | {"COMPANY.md": "---\nname: A\n---"},
+        target=into(office),
+        collisionStrategy="replace",
+    )
+
+    files = exported(office)
+
+    assert [front_of(files[path]) for path in agents] == list(map(front_of, agents.values()))
+    assert front_of(files["COMPANY.md"])["goals"] == ["Grow: fast"]
 
 
 def test_an_export_holds_no_secret_and_no_path_of_this_machine(acme, tmp_path):

@@ -9,7 +9,6 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from agents.budgets.amounts import MICROS_PER_CENT
 from agents.budgets.models import Limit
 from agents.packages.catalog import Catalog, name_of
 from agents.packages.files import notation
@@ -17,6 +16,7 @@ from agents.packages.files.tree import Tree, check_size, folded, is_litter
 from agents.packages.format.package import EXTENSION, Kind
 from agents.packages.format.settings import portable
 from companies.base.api.wire import Json, camel
+from companies.org.amounts import MICROS_PER_CENT
 from companies.org.models import Company
 from companies.vault.concealment import MASK, Concealer, known_values
 

@@ -12,6 +12,7 @@ from agents.packages.format.package import Kind
 from agents.packages.format.settings import declarations, portable
 from agents.packages.format.skills import digest
 from agents.staff.models import Agent, Memory, Skill
+from companies.base.api.bodies import MAX_NAME
 from companies.base.api.wire import Json
 from companies.base.models import as_uuid
 
@@ -51,12 +52,14 @@ def travelling(bundle: Bundle, owner: str, settings: Json) -> Json:
 
 def _agent(bundle: Bundle, slug: str, agent: Agent, memory: Json) -> None:
     kept = bundle.catalog.kept(Kind.AGENT, agent.pk)
+    title = kept.get("title", "")
     listed = [
         name
         for name, was_there in kept.get("skills", ())
         if not was_there or name in agent.desired_skills
     ]
-    front = columns(agent, "name title") | {
+    front = columns(agent, "name") | {
+        "title": title if title[:MAX_NAME] == agent.title else agent.title,
         "reportsTo": bundle.catalog.slug(Kind.AGENT, agent.reports_to_id),
         "skills": list(map(bundle.safe_name, dict.fromkeys([*listed, *agent.desired_skills]))),
     }

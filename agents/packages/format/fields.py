@@ -71,6 +71,9 @@ def _fitted(field: serializers.Field, value: Any) -> Any:
         return [_fitted(field.child, each) for each in value] if isinstance(value, list) else value
     if isinstance(field, Name) and isinstance(value, int | float):
         return str(value).lower()
+    if isinstance(field, Name) and isinstance(value, dict) and len(value) == 1:
+        ((before, after),) = value.items()  # a line of a list with a colon in it
+        return f"{before}: {after}" if isinstance(after, str | int) else value
     if isinstance(field, Choice) and isinstance(value, str):
         return next((each for each in field.choices if bare(each) == bare(value)), value)
     if isinstance(field, Flag) and isinstance(value, str):
@@ -150,7 +153,7 @@ class Permissions(Loose):
 
 class AgentFields(Budgeted):
     name = Name()
-    title = Name(**BLANK)
+    title = Name(2000, **BLANK)
     reports_to = Name(1000, **NONE)
     skills = Items(Name(1000), **EMPTY)
     role = Name(**BLANK)

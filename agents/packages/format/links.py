@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from agents.packages.files.tree import BadFile, folded
 from agents.packages.format.package import Item, Kind, Package, slug_of
+from agents.staff.selectors import MAX_CHAIN
 
 _WORK = {"assignee": Kind.AGENT, "project": Kind.PROJECT, "goal": Kind.GOAL, "parent": Kind.TASK}
 LINKS: dict[Kind, dict[str, Kind]] = {
@@ -74,6 +75,16 @@ def link(package: Package) -> None:
     _ordered(package, Kind.GOAL, "parent", _("These goals are part of one another: %(names)s."))
     cycle = _("These agents report to one another in a cycle: %(names)s. Change a reportsTo.")
     package.items[Kind.AGENT] = _ordered(package, Kind.AGENT, "reports_to", cycle)
+    _check_depth(package)
+
+
+def _check_depth(package: Package) -> None:
+    depths: dict[str, int] = {}
+    for agent in package.of(Kind.AGENT):
+        depths[agent.slug] = depths.get(agent.values["reports_to"], -1) + 1
+        if depths[agent.slug] > MAX_CHAIN:
+            problem = _("This agent has more than %(most)s managers above it.")
+            raise BadFile(agent.path, problem % {"most": MAX_CHAIN})
 
 
 def _members(package: Package, names: _Names, team: Item) -> Any:

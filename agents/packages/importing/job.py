@@ -8,7 +8,6 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from agents.budgets.amounts import MICROS_PER_CENT
 from agents.budgets.models import Limit
 from agents.budgets.services.limits import limit_set
 from agents.issues.models import Attachment
@@ -19,6 +18,7 @@ from agents.packages.models import Import, Origin
 from companies.base.api.wire import Json
 from companies.base.errors import DomainError, Forbidden
 from companies.org.actor import Actor, Can
+from companies.org.amounts import MICROS_PER_CENT
 from companies.org.models import Company
 from companies.vault.models import Secret
 from companies.vault.services import secret_create

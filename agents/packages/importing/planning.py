@@ -10,6 +10,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from agents.packages.catalog import Catalog, name_of
+from agents.packages.files.tree import folded
 from agents.packages.format.links import LINKS
 from agents.packages.format.package import Item, Kind, Package, free_slug
 from agents.packages.format.skills import markdown_of
@@ -17,7 +18,6 @@ from agents.packages.importing.options import Options, Strategy
 from agents.packages.importing.runtimes import Runtime, runtimes_of
 from agents.staff.models import Agent
 from agents.staff.services.skills import GUIDE
-from companies.base.models import url_key
 from companies.org.actor import Actor, Can
 from companies.org.models import Company
 
@@ -136,14 +136,14 @@ def _chosen(plan: Plan, kind: Kind) -> list[Item]:
 
 def _steps(plan: Plan, kind: Kind, items: list[Item]) -> dict[str, Step]:
     ours = plan.catalog.rows(kind)
-    by_name = {url_key(name_of(row), ""): row for row in ours.values()} | {"": None}
+    by_name = {folded(name_of(row)): row for row in ours.values()}
     slugs, names, matched = set(ours), set(by_name), set()
     steps = {}
     for item in items:
         name = plan.options.names.get(item.slug, item.name) if kind in _NAMED else item.name
         row = ours.get(item.slug)
         if row is None and kind in (*_NAMED, Kind.GOAL, Kind.ROUTINE):
-            row = by_name.get(url_key(name, ""))
+            row = by_name.get(folded(name))
         if row and (row.pk in matched or (kind is Kind.TASK and not _is_same_task(item, row))):
             row = None
         action = _action(plan, item, row)
@@ -156,6 +156,9 @@ def _steps(plan: Plan, kind: Kind, items: list[Item]) -> dict[str, Step]:
             slug = plan.catalog.slug(kind, row.pk) or item.slug
             name = name_of(row) if action is Action.SKIP else name
         is_conflict = row is not None and not _is_shared(item, row)
+        if row is None and name not in (item.name, plan.options.names.get(item.slug)):
+            note = _("%(path)s has the name of another, and arrives as %(name)s.")
+            plan.warn(note % {"path": item.path, "name": name})
         steps[item.slug] = Step(item, action, name, slug, row, is_conflict)
     return steps
 
@@ -163,11 +166,11 @@ def _steps(plan: Plan, kind: Kind, items: list[Item]) -> dict[str, Step]:
 _NAMED = (Kind.AGENT, Kind.PROJECT)
 
 
-def _free_name(name: str, keys: set[str]) -> str:
+def _free_name(name: str, taken: set[str]) -> str:
     numbered = (f"{name[:190]} {number}" for number in count(2))
-    if url_key(name, "") and url_key(name, "") in keys:
-        name = next(each for each in numbered if url_key(each, "") not in keys)
-    keys.add(url_key(name, ""))
+    if folded(name) in taken:
+        name = next(each for each in numbered if folded(each) not in taken)
+    taken.add(folded(name))
     return name
 
 

@@ -48,6 +48,7 @@ def project_import(job: Job, step: Step) -> None:
         step.row = services.project_create(actor=job.actor, company_id=job.company.pk, **values)
     else:
         step.row = services.project_update(actor=job.actor, project=step.row, **values)
+    step.row.change(name=step.name)  # the service numbers names that differ only in punctuation
     if plan.is_trusted:
         _workspaces(job, step)
     job.limit(step.row, item)

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.approvals.services.hiring import agent_hire
+from agents.budgets.models import Limit, Scope
 from agents.packages.format.package import Kind
 from agents.packages.format.settings import is_portable
 from agents.packages.format.skills import PACKAGING, digest, markdown_of, pointer_of
@@ -18,7 +20,10 @@ from agents.staff.services.agents import agent_update, settings_of
 from agents.staff.services.memory import memory_set
 from agents.staff.services.skills import skill_create, skill_update
 from agents.staff.services.status import agent_pause
+from companies.activity import audit
+from companies.base.api.bodies import MAX_NAME
 from companies.base.api.wire import Json
+from companies.org.amounts import MICROS_PER_CENT
 
 
 def skill_import(job: Job, step: Step) -> None:
@@ -51,19 +56,13 @@ def agent_import(job: Job, step: Step) -> None:
         "instructions": item.body,
         "reports_to_id": job.plan.id_of(Kind.AGENT, given["reports_to"]),
         "desired_skills": [skill.slug for skill in skills.values() if skill],
-        **{key: given[key] for key in ("title", "icon", "capabilities", "metadata")},
+        "title": given["title"][:MAX_NAME],
+        **{key: given[key] for key in ("icon", "capabilities", "metadata")},
         **given["permissions"],
     }
     cents = job.plan.options.budget_monthly_cents
     if step.action is Action.CREATE:
-        step.row, _approval = agent_hire(
-            actor=job.actor,
-            company_id=job.company.pk,
-            budget_monthly_cents=given["budget_monthly_cents"] if cents is None else cents,
-            runtime_config=given["runtime"],
-            **values | _runtime(job, step),
-        )
-        _pause(job, step)
+        _hire(job, step, values, given["budget_monthly_cents"] if cents is None else cents)
     else:
         _replace(job, step, values)
     if given["budgets"] or step.action is Action.UPDATE:
@@ -73,10 +72,52 @@ def agent_import(job: Job, step: Step) -> None:
     adapter = given["adapter"]
     job.keep(
         step,
+        title=given["title"],
         inputs=given["inputs"],
         skills=[[skill.slug if skill else slug, bool(skill)] for slug, skill in skills.items()],
         unknown_adapter=adapter if adapter and adapter["type"] not in ("", *RUNTIMES) else None,
     )
+
+
+def _hire(job: Job, step: Step, values: Json, cents: int) -> None:
+    values |= _runtime(job, step) | {"runtime_config": step.item.values["runtime"]}
+    is_own = job.plan.runtimes[step.item.slug].is_own or values["adapter_config"]
+    if job.plan.company is None and (job.plan.is_trusted or not is_own):
+        _hire_founder(job, step, values, cents)
+        return
+    step.row, approval = agent_hire(
+        actor=job.actor, company_id=job.company.pk, budget_monthly_cents=cents, **values
+    )
+    if approval is None:
+        step.row.change(name=step.name)
+    _pause(job, step)
+
+
+def _hire_founder(job: Job, step: Step, values: Json, cents: int) -> None:
+    """A company made in this transaction has no spend to review and no run to stop, and its links
+    were checked with the package. Sparing each agent those look-ups makes a large import brisk.
+    """
+    checked = {key: values.pop(key) for key in ("reports_to_id", "desired_skills")}
+    agent, _none = agent_hire(actor=job.actor, company_id=job.company.pk, **values)
+    agent.change(
+        name=step.name,
+        reports_to_id=checked["reports_to_id"],
+        desired_skills=sorted(set(checked["desired_skills"])),
+        status=Agent.Status.PAUSED,
+        pause_reason=Agent.PauseReason.MANUAL,
+        paused_at=timezone.now(),
+    )
+    if cents:
+        limit = Limit.objects.create(
+            company_id=agent.company_id,
+            scope_type=Scope.AGENT,
+            scope_id=agent.pk,
+            agent=agent,
+            micros=cents * MICROS_PER_CENT,
+        )
+        audit.record_change(job.actor, "budget.updated", limit, {"micros": 0}, scope_id=agent.pk)
+    job.record.paused_agent_ids.append(str(agent.pk))
+    step.row = agent
 
 
 def _runtime(job: Job, step: Step) -> Json:
@@ -91,6 +132,8 @@ def _replace(job: Job, step: Step, values: Json) -> None:
     """What a package is silent on, or could not have carried, stays as it is."""
     agent, given = step.row, step.item.values
     before, runtime = settings_of(agent), job.plan.runtimes[step.item.slug]
+    if step.name == agent.name:
+        del values["name"]
     if not given["role"]:
         del values["role"]
     if given["runtime"]:

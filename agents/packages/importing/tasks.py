@@ -7,6 +7,7 @@ from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agents.budgets.services.coverage import keep_under_limits
 from agents.issues.models import Issue, Part
 from agents.issues.search.index import index_issues
 from agents.issues.services import rules, stages
@@ -47,10 +48,21 @@ def tasks_import(job: Job) -> None:
         with blaming(step.item):
             _replace(job, step)
     _finish(job, replaced)
+    _budgets(job, steps)
     blockers = Issue.blocked_by.through.objects.filter(to_issue__company_id=job.company.pk)
     if any(step.item.values["blocked_by"] for step in new):
         held_up = Issue.objects.filter(pk__in=blockers.values("to_issue_id"))
         held_up.update(parts=F("parts").bitor(Part.DEPENDANTS.value))
+
+
+def _budgets(job: Job, steps: Sequence[Step]) -> None:
+    """Once all are stored, since a task's limit covers all that is below it."""
+    new_ids = {step.row.pk for step in steps if step.action is Action.CREATE}
+    for step in steps:
+        with blaming(step.item):
+            if step.row.parent_id and step.row.parent_id not in new_ids:
+                keep_under_limits(job.actor, step.row, is_new=False)
+            job.limit(step.row, step.item)
 
 
 def _number(step: Step) -> int:
@@ -130,6 +142,9 @@ def _replace(job: Job, step: Step) -> None:
         audit.record_change(
             job.actor, "issue.updated", issue, previous, identifier=issue.identifier
         )
+    if previous.keys() & {"assignee_agent_id", "status"} and NewTask(issue).is_for_an_agent_now:
+        issue.change(has_news=True)
+        job.record.unstarted_issue_ids.append(str(issue.pk))
     issue.refresh_from_db(fields=["parts"])
     label_ids, blocker_ids = _links(job, step)
     rules.labels_set(issue, label_ids)
@@ -140,8 +155,6 @@ def _finish(job: Job, steps: Sequence[Step]) -> None:
     parts_import(job, steps)
     for step in steps:
         given = step.item.values
-        with blaming(step.item):
-            job.limit(step.row, step.item)
         is_touched = given["documents"] or given["attachments"] or given["work_products"]
         if given["updated_at"] and (is_touched or step.action is Action.UPDATE):
             Issue.objects.filter(pk=step.row.pk).update(updated_at=given["updated_at"])

@@ -129,6 +129,8 @@ def _shape_of(route: Route) -> tuple[str, Shape] | None:
     verb, *words = route.handler.__name__.upper().split("_")
     if verb not in ("LIST", "GET", "CREATE", "ADD", "UPDATE", "SAVE"):
         return None
+    if verb == "GET" and not route.path.endswith(">"):  # a figure about a row, and not the row
+        return None
     endings = {"_SUMMARY": "Summary", "": ""} if verb == "LIST" else {"": ""}
     for start, ending in product(range(len(words)), endings):
         noun = re.sub("S$", "", re.sub("IES$", "Y", "_".join(words[start:])))

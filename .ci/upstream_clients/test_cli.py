@@ -108,3 +108,20 @@ def test_agents_and_the_dashboard(cli, office, in_run):
     assert cli(f"agent terminate {agent}")["status"] == "terminated"
     assert len(cli(f"agent list -C {office.id}")) == 2
     assert cli(f"activity list -C {office.id}")
+
+
+def test_plans_routines_runs_and_money(cli, office):
+    goal = cli(f"goal create -C {office.id} --title Grow")
+    assert cli(f"project create -C {office.id} --name Site --goal-ids {goal['id']}")["goals"]
+    agent = office.hire()["id"]
+    routine = cli("routine create", {"title": "Sweep", "assigneeAgentId": agent})["id"]
+    made = cli(f"routine trigger:create {routine}", {"kind": "webhook", "signingMode": "none"})
+    fired = cli(f"routine trigger:fire {made['trigger']['publicId']}")
+    assert cli(f"routine runs {routine}")[0]["id"] == fired["id"]
+    cli(f"routine trigger:delete {made['trigger']['id']}")
+    run = office.ended(office.nth_run({"id": agent}))
+    assert run["id"] in [row["id"] for row in cli("run live --min-count 9")]
+    assert cli(f"run events {run['id']}")
+    cli("budget policy:upsert", {"scopeType": "agent", "scopeId": agent, "amount": 500})
+    assert cli("budget overview")["policies"][0]["amount"] == 500
+    assert cli("cost summary")["spendCents"] == 0

@@ -39,6 +39,12 @@ class RunFilters(RunPage):
     status = serializers.ChoiceField(Run.Status.values, **OPTIONAL)
 
 
+class LivePage(RunPage):
+    min_count = serializers.IntegerField(
+        min_value=0, max_value=50, default=0, help_text="Fill up to this many with ended runs"
+    )
+
+
 class LogPage(Query):
     offset = serializers.IntegerField(min_value=0, max_value=2**53, default=0)
     limit_bytes = page_size(256_000, 8 * 2**20)
@@ -71,9 +77,13 @@ def list_runs(company: Company, query: Json) -> list[Json]:
     return summaries(query, company=company, **filters)
 
 
-@api.get("companies/<company>/live-runs", query=RunPage)
+@api.get("companies/<company>/live-runs", query=LivePage)
 def list_live_runs(company: Company, query: Json) -> list[Json]:
-    return summaries(query, company=company, status__in=Run.LIVE)
+    rows = summaries(query, company=company, status__in=Run.LIVE)
+    if (wanted := min(query["min_count"], query["limit"])) > len(rows):
+        latest = summaries({"offset": 0, "limit": wanted}, company=company)
+        rows += [row for row in latest if row["status"] not in Run.LIVE][: wanted - len(rows)]
+    return rows
 
 
 @api.get("issues/<issue>/runs", query=RunPage)

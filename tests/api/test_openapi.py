@@ -195,10 +195,12 @@ def test_replies_have_the_fields_that_the_document_lists(acme, world):
     assert checked >= {"Agent", "Issue", "Comment", "Project", "Approval", "Run"}
 
 
+@pytest.mark.one_database
 def test_the_document_is_valid_openapi(db):
     schemathesis.openapi.from_dict(document()).validate()
 
 
+@pytest.mark.one_database
 def test_the_reference_page_works_from_our_own_files(server, page):
     page.goto(f"{server.url}/api/docs")
     page.get_by_text("Skills", exact=True).click()

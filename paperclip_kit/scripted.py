@@ -2,13 +2,15 @@
 
 A task whose title is a question, with a list of options, is put to a person. One that names a price
 waits for approval. A manager splits any other list among its reports, and closes the task when
-they are done. Otherwise the agent measures the text of the brief and writes up what it found.
+they are done. Otherwise the agent writes a document: averages for a table of scores, a page for a
+list of facts, and for any other text a check of how easily it reads.
 """
 
 import os
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from statistics import mean
 from typing import Any
 
 from paperclip_kit.client import Client
@@ -59,15 +61,40 @@ def review_of(text: str) -> str:
     )
 
 
+def averages_of(text: str) -> str:
+    scores = defaultdict(list)
+    for name, score in re.findall(r"^\|([^|\n]+)\|.*?\b(\d{1,6}) *\|\s*$", text, re.MULTILINE):
+        scores[name.strip()].append(int(score))
+    ranked = sorted(scores, key=lambda name: -mean(scores[name]))
+    if not ranked:
+        return ""
+    rows = "\n".join(
+        f"| {name} | {len(scores[name])} | {mean(scores[name]):.1f} |" for name in ranked
+    )
+    return (
+        f"**{ranked[0]}** did best, and **{ranked[-1]}** did worst.\n\n"
+        f"| Name | Scores | Average |\n|---|---|---|\n{rows}"
+    )
+
+
+def page_of(text: str) -> str:
+    facts = [item.partition(": ") for item in list_items(text) if ": " in item]
+    return "\n\n".join(
+        f"**{name}.** {fact[0].upper()}{fact[1:]}" for name, _, fact in facts if fact
+    )
+
+
 def delegate(api: Client, issue: Json, team: list[Json], parts: list[str]) -> str:
     say(f"This has {len(parts)} parts, so I am sharing it out.")
     lines = []
     for number, part in enumerate(parts):
         colleague = team[number % len(team)]
+        title, _, rest = part.partition(": ")
         child = api.post(
             f"/companies/{issue['companyId']}/issues",
-            title=part[:200],
-            description=f"{part}\n\nThis is part of “{issue['title']}”.",
+            title=title[:200],
+            description=rest,
+            projectId=issue["projectId"],
             parentId=issue["id"],
             assigneeAgentId=colleague["id"],
             idempotencyKey=f"{issue['id']}-{number}",
@@ -128,15 +155,19 @@ def request_money(api: Client, issue: Json, dollars: int) -> str:
 
 def write_up(api: Client, issue: Json, brief: str) -> str:
     path = f"/issues/{issue['id']}"
-    api.post(f"{path}/comments", body="I am on it.")
-    say("Measuring the text of the brief.")
-    notes = f"## {issue['title']}\n\n{review_of(brief)}{SIGNATURE}"
-    say("Writing up what I found.")
+    say("Reading the brief.")
+    if notes := averages_of(brief):
+        kind, closing = "Summary", "I averaged the scores."
+    elif notes := page_of(brief):
+        kind, closing = "Draft", "I set the facts out as a page."
+    else:
+        notes, kind, closing = review_of(brief), "Notes", "I checked how easily it reads."
+    say("Writing it up.")
     earlier = [each for each in api.get(f"{path}/documents") if each["key"] == "notes"]
     base = {"baseRevisionId": earlier[0]["latestRevisionId"]} if earlier else {}
-    title = f"Notes on {issue['identifier']}"
-    api.put(f"{path}/documents/notes", format="markdown", title=title, body=notes, **base)
-    return finish(api, issue, "I measured the brief. My notes are under Deliverables.")
+    title, body = f"{kind}: {issue['title']}"[:200], notes + SIGNATURE
+    api.put(f"{path}/documents/notes", format="markdown", title=title, body=body, **base)
+    return finish(api, issue, f"{closing} The result is under Deliverables.")
 
 
 def work_on(api: Client, me: Json, issue: Json) -> str:

@@ -21,11 +21,29 @@ STAFF = [
     ("Dalia", "researcher", "Customer researcher", "Bruno"),
     ("Emil", "engineer", "Shop developer", "Ada"),
 ]
-LAUNCH = """The spring blends go on sale on 1 March. We need:
+LAUNCH = """These go out with the spring blends. Each should read easily.
 
-- A product page for Meadow Green, in our usual plain voice
-- An email that tells subscribers about the new blends
-- A summary of what customers said about last spring's box
+- Check the shop banner: Three new blends, picked this spring and packed in the same week.
+- Check the subscriber email: Your next box has something new in it. We tasted forty teas from \
+eleven gardens, argued for a month, and kept the three that we could not stop drinking.
+- Check the card in the box: Thank you for your order. Let the kettle rest for two minutes first.
+"""
+RATINGS = """Subscribers scored last spring's box out of five.
+
+| Tea | What they said | Score |
+|---|---|---|
+| Meadow Green | Fresh, never bitter | 5 |
+| Meadow Green | My morning cup now | 5 |
+| Smoked Pear | Too smoky for spring | 2 |
+| Smoked Pear | Good with cheese | 4 |
+| Elderflower White | Delicate, a little faint | 4 |
+"""
+FACTS = """Use these facts, and nothing else.
+
+- Taste: cut grass and sweet peas, with a soft finish.
+- Grown: on one hillside in Shizuoka, and picked in April.
+- Brewing: two minutes at 75 °C. The leaves give a second cup.
+- In the tin: 80 grams, or about thirty cups.
 """
 RETURNS = (
     "You may return any unopened tin within thirty days. If a tea arrives stale or a tin arrives "
@@ -39,14 +57,18 @@ NAMES = """Three names did best in the tasting:
 - April Garden
 """
 TINS = "The printer asks $180 for 200 sample tins, delivered in two weeks."
+FOR_REVIEW = "Product page for Meadow Green"
 TASKS = [
-    ("Prepare the spring launch", LAUNCH, "Bruno", "todo"),
+    ("Proofread the launch copy", LAUNCH, "Bruno", "todo"),
+    ("Sum up last spring's ratings", RATINGS, "Dalia", "todo"),
+    (FOR_REVIEW, FACTS, "Chen", "todo"),
     ("Check that the returns page is easy to read", RETURNS, "Emil", "todo"),
     ("Write a welcome card for new subscribers", "Fifty words, warm and plain.", "Chen", "backlog"),
     ("What should we call the third spring blend?", NAMES, "Dalia", "todo"),
     ("Order sample tins for the press", TINS, "Ada", "todo"),
 ]
 BUDGET_MICROS = 200_000_000
+AGENT_BUDGET_MICROS = 40_000_000
 
 
 def ensure(owner: User) -> Company:
@@ -76,6 +98,7 @@ def _make(owner: User) -> Company:
             reports_to_id=staff[manager].pk if manager else None,
             profile_id=profile.pk,
         )
+        limit_set(actor=actor, scope=staff[name], micros=AGENT_BUDGET_MICROS)
     limit_set(actor=actor, scope=company, micros=BUDGET_MICROS)
     _plan(actor, company, staff)
     return company
@@ -106,6 +129,8 @@ def _plan(actor: Actor, company: Company, staff: dict[str, Agent]) -> None:
         goal_ids=[spring.pk],
         lead_agent_id=staff["Bruno"].pk,
     )
+    owner = {"type": "user", "userId": str(actor.user_id)}
+    reviewed = {"stages": [{"type": "review", "participants": [owner]}]}
     for title, description, assignee, status in TASKS:
         issue_create(
             actor=actor,
@@ -115,4 +140,5 @@ def _plan(actor: Actor, company: Company, staff: dict[str, Agent]) -> None:
             status=status,
             project_id=project.pk,
             assignee_agent_id=staff[assignee].pk,
+            execution_policy=reviewed if title == FOR_REVIEW else None,
         )

@@ -137,6 +137,12 @@ class SetupForm(forms.Form):
     name = forms.CharField(label=_("Company name"), max_length=200, required=False)
     goal = forms.CharField(label=_("What is it trying to achieve?"), max_length=500, required=False)
     runs_on = forms.ChoiceField(label=_("Agents run on"), required=False)
+    api_key = forms.CharField(
+        label=_("Or paste a key from Anthropic, OpenAI, Google or OpenRouter"),
+        max_length=500,
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+    )
     budget = MoneyField(
         label=_("Monthly budget for each agent"), initial=USUAL_BUDGET, required=False
     )
@@ -153,6 +159,8 @@ class SetupForm(forms.Form):
         fields["password"].help_text = hint % {"name": user.username}
         if user.has_usable_password():
             del self.fields["password"]
+        if not actor.is_operator:
+            del self.fields["api_key"]
 
     def clean_password(self) -> str:
         if password := self.cleaned_data["password"]:

@@ -112,7 +112,7 @@ def test_the_demo_company_gets_its_work_done_without_a_model(new_server):
     (company,) = api.get("/companies")
     office = Office(api, existing=company)
 
-    until(lambda: api.get(f"{office.path}/dashboard")["tasks"]["done"] == 5, 60)
+    until(lambda: api.get(f"{office.path}/dashboard")["tasks"]["done"] == 6, 60)
 
     assert all("(scripted)" in agent["title"] for agent in api.get(f"{office.path}/agents"))
     assert {office.ended(run)["status"] for run in office.runs()} == {"succeeded"}

@@ -21,7 +21,24 @@ Json = dict[str, Any]
 # Long enough for a person to watch the steps arrive.
 PACE_SECONDS = 0.6
 OPEN = ["todo", "in_progress", "in_review"]
-ID = re.compile(r"[0-9a-f-]{36}")
+# What the transcript calls each request, by the first of these that its method and path match.
+STEPS = {
+    "/me$": "Look up its job",
+    "inbox": "Look for work",
+    "checkout": "Take the task",
+    "comments": "Write a message",
+    "POST.*interactions": "Ask a question",
+    "interactions": "Look for an answer",
+    "POST.*approvals": "Ask for approval",
+    "approvals": "Look for a decision",
+    "PUT.*documents": "Save a document",
+    "documents": "List the documents",
+    "agents": "List the team",
+    "parentId": "List the sub-tasks",
+    "POST": "Create a sub-task",
+    "PATCH": "Update the task",
+    "GET": "Read the task",
+}
 SIGNATURE = "\n\n*Scripted demo agent: no model wrote this.*"
 
 
@@ -30,7 +47,8 @@ class NarratedClient(Client):
 
     def call(self, method: str, path: str, body: Any = None) -> Any:
         self.calls += 1
-        report("tool_call", id=self.calls, name=f"{method} {ID.sub('…', path)}", input=body)
+        name = next(name for step, name in STEPS.items() if re.search(step, f"{method} {path}"))
+        report("tool_call", id=self.calls, name=name, input=body)
         answer = super().call(method, path, body)
         shown = f"{len(answer)} rows" if isinstance(answer, list) else answer.get("status", "ok")
         report("tool_result", id=self.calls, output=shown)
@@ -52,12 +70,12 @@ def review_of(text: str) -> str:
     longest = max(sentences, key=len, default="")
     common = Counter(word.lower() for word in words if len(word) > 4).most_common(3)
     return (
+        f"The longest sentence is the one to tighten first:\n\n> {longest.strip()}\n\n"
         "| Measure | Result |\n|---|---|\n"
         f"| Words | {len(words)} |\n"
         f"| Sentences | {len(sentences)} |\n"
         f"| Words per sentence | {len(words) / max(len(sentences), 1):.1f} |\n"
-        f"| Key words | {', '.join(word for word, _count in common) or 'none'} |\n\n"
-        f"The longest sentence is the one to tighten first:\n\n> {longest.strip()}"
+        f"| Key words | {', '.join(word for word, _count in common) or 'none'} |"
     )
 
 
@@ -157,16 +175,16 @@ def write_up(api: Client, issue: Json, brief: str) -> str:
     path = f"/issues/{issue['id']}"
     say("Reading the brief.")
     if notes := averages_of(brief):
-        kind, closing = "Summary", "I averaged the scores."
+        closing = "I averaged the scores."
     elif notes := page_of(brief):
-        kind, closing = "Draft", "I set the facts out as a page."
+        closing = "I set the facts out as a page."
     else:
-        notes, kind, closing = review_of(brief), "Notes", "I checked how easily it reads."
+        notes, closing = review_of(brief), "I checked how easily it reads."
     say("Writing it up.")
     earlier = [each for each in api.get(f"{path}/documents") if each["key"] == "notes"]
     base = {"baseRevisionId": earlier[0]["latestRevisionId"]} if earlier else {}
-    title, body = f"{kind}: {issue['title']}"[:200], notes + SIGNATURE
-    api.put(f"{path}/documents/notes", format="markdown", title=title, body=body, **base)
+    title, body = issue["title"][:200], notes + SIGNATURE
+    api.put(f"{path}/documents/notes", title=title, format="markdown", body=body, **base)
     return finish(api, issue, f"{closing} The result is under Deliverables.")
 
 

@@ -16,6 +16,7 @@ _IN_TEXT = re.compile(
     r"|(?<![\w-])(?P<task>[A-Z][A-Z0-9]{0,11}-\d{1,9})(?![\w-])"
     r"|(?<![\w.])(?P<mention>@\w[\w-]*)"
 )
+_BOXES = {"[ ] ": "☐", "[x] ": "☑"}
 _ATTACHMENT = re.compile(r"/api/attachments/([0-9a-f-]{36})/content")
 
 
@@ -39,7 +40,7 @@ def _tools() -> tuple[Any, Any]:
     cleaner = nh3.Cleaner(
         tags=set(_TAGS.split()),
         attributes={"a": {"href", "title"}, "ol": {"start"}},
-        allowed_classes={"span": {"mention"}},
+        allowed_classes={"span": {"mention", "box"}},
         set_tag_attribute_values={"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}},
         url_schemes={"http", "https", "mailto"},
     )
@@ -52,6 +53,8 @@ def text(renderer: Any, tokens: Any, at: int, options: Any, env: Any) -> str:
     if env.get("link"):
         return escape(content)
     html, done = [], 0
+    if at == 0 and (box := _BOXES.get(content[:4].lower())):
+        html, done = [f'<span class="box">{box}</span> '], 4
     for found in _IN_TEXT.finditer(content):
         word = found[0]
         if found["mention"]:

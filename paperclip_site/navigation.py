@@ -58,6 +58,10 @@ SECTIONS: list[tuple[Any, list[Link]]] = [
 ]
 
 
+# The sections after these are seldom needed, and stay folded except on their own pages.
+ALWAYS_OPEN = 3
+
+
 def sections(here: str, can: dict[str, bool]) -> list[dict[str, Any]]:
     """The links that this person may follow, with the one nearest to this page marked."""
     found: list[dict[str, Any]] = [
@@ -74,6 +78,8 @@ def sections(here: str, can: dict[str, bool]) -> list[dict[str, Any]]:
     ]
     if above:
         max(above, key=lambda link: len(link["url"]))["is_current"] = True
+    for section in found[ALWAYS_OPEN:]:
+        section["is_folded"] = not any("is_current" in link for link in section["links"])
     return found
 
 

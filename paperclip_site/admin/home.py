@@ -12,6 +12,7 @@ from agents.issues.selectors import listed
 from agents.staff.selectors import employed
 from companies.base.admin import actor_of, current_company, page
 from companies.org.actor import Can
+from paperclip_site import demo
 from paperclip_site.admin.needs_you import needs_of
 from paperclip_site.admin.tasks.deliverables import recent
 from runs.admin.runs import BULKY
@@ -44,6 +45,7 @@ def home(request: Any) -> HttpResponse:
         most_runs=MOST_RUNS,
         tasks=tasks.order_by("-number")[:6],
         has_agents=employed(company.pk).exists(),
+        is_demo=company.name == demo.NAME,
         month=month,
         budget=format_money(month.budget),
         rows=recent(company.pk, 4),

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
+from django.db.models.functions import Left
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from agents.approvals.models import Approval
 from agents.budgets.selectors import open_incidents
-from agents.issues.models import Issue, WorkProduct
+from agents.issues.models import Comment, Issue, WorkProduct
+from agents.issues.selectors import listed
 from companies.base.admin import Done, row_action
 from companies.notices.models import Alert
 from companies.notices.services import alert_dismiss
@@ -20,7 +22,7 @@ from companies.org.models import Company
 from paperclip_site.admin.tasks.on_task import OnTaskAdmin
 from paperclip_site.admin.tasks.questions import card
 from paperclip_site.admin.why import reasons
-from paperclip_site.admin.why.reasons import Fix, Why, press
+from paperclip_site.admin.why.reasons import Fix, Why
 
 MOST_OF_A_KIND = 10
 
@@ -49,26 +51,31 @@ def _oldest(rows: Any) -> list[Any]:
 
 def _work(actor: Actor, company: Company) -> list[list[Need]]:
     questions = reasons.open_questions().filter(company=company).select_related("issue")
-    mine = Issue.objects.filter(assignee_user=actor.user_id, status__in=Issue.ACTIVE)
+    mine = listed(company.pk).filter(assignee_user=actor.user_id, status__in=Issue.ACTIVE)
+    latest = Comment.objects.filter(issue=OuterRef("pk"), deleted_at=None).order_by("-created_at")
+    last_word = {
+        "author_name": Subquery(latest.values("author_name")[:1]),
+        "summary": Subquery(latest.values(opening=Left("body", 400))[:1]),
+    }
     products = WorkProduct.objects.filter(
         company=company, review_state=WorkProduct.ReviewState.NEEDS_BOARD_REVIEW
     )
     blocked = Issue.objects.filter(company=company, status=Issue.Status.BLOCKED)
     on_me = Q(unblock_descriptor__owner="board")
     on_me |= Q(unblock_descriptor__owner__userId=str(actor.user_id))
+    blocked = blocked.filter(on_me).exclude(assignee_user=actor.user_id)
     return [
         [Need("question", card(each)) for each in _oldest(questions)],
-        [_task(issue) for issue in _oldest(mine.filter(company=company))],
+        [_task(issue) for issue in _oldest(mine.annotate(**last_word))],
         [Need("product", product) for product in _oldest(products)],
-        [Need("task", issue, reasons.blocked(issue)) for issue in _oldest(blocked.filter(on_me))],
+        [Need("task", issue, reasons.blocked(issue)) for issue in _oldest(blocked)],
     ]
 
 
 def _task(issue: Issue) -> Need:
     if issue.status == Issue.Status.IN_REVIEW:
         return Need("review", issue)
-    done = press(_("Mark as done"), issue, "move", "work", status=Issue.Status.DONE)
-    return Need("task", issue, Why(_("This task is yours."), "grey", done))
+    return Need("task", issue, reasons.yours(issue))
 
 
 def _decisions(company: Company) -> list[list[Need]]:

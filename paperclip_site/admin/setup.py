@@ -33,6 +33,7 @@ from companies.planning.services import goal_create
 from paperclip_site import demo
 from paperclip_site.admin.staff.forms import USUAL_BUDGET
 from runs.adapters.registry import ADAPTERS, catalogue
+from runs.functions.services import model_connect
 
 Answers = dict[str, Any]
 
@@ -42,7 +43,8 @@ class Start:
     label: Any
     about: Any
     # Returns the company, and the page to open.
-    begin: Callable[[User, Answers], tuple[Company, str]]
+    begin: Callable[[User, Answers], tuple[Company | None, str]]
+    asks_about_company: bool = True
 
 
 def _with_demo(user: User, answers: Answers) -> tuple[Company, str]:
@@ -104,6 +106,7 @@ def starts() -> dict[str, Start]:
             _("The demo"),
             _("A tea shop with scripted agents. It needs no model and no key."),
             _with_demo,
+            asks_about_company=False,
         ),
         "hire": Start(
             _("One agent"), _("It starts at once on a short plan for your goal."), _with_one_hire
@@ -149,7 +152,7 @@ class SetupForm(forms.Form):
 
     def __init__(self, user: User, actor: Actor, data: Any) -> None:
         super().__init__(data)
-        self._user = user
+        self._user, self._actor = user, actor
         fields: Any = self.fields
         fields["start"].choices = [
             (key, explained(s.label, s.about)) for key, s in starts().items()
@@ -168,10 +171,17 @@ class SetupForm(forms.Form):
         return password
 
     def clean(self) -> None:
-        if self.cleaned_data.get("start") != "demo":
-            for name in ("name", "runs_on"):
-                if self.cleaned_data.get(name) == "":
-                    self.add_error(name, self.fields[name].error_messages["required"])
+        answers = self.cleaned_data
+        if "start" not in answers or not starts()[answers["start"]].asks_about_company:
+            return
+        for name in ("name", "runs_on"):
+            if answers.get(name) == "":
+                self.add_error(name, self.fields[name].error_messages["required"])
+        if answers.get("api_key") and not self.errors:
+            try:
+                answers["runs_on"] = model_connect(actor=self._actor, api_key=answers["api_key"]).pk
+            except DomainError as error:
+                self.add_error("api_key", str(error))
 
 
 @sensitive_post_parameters()
@@ -191,9 +201,15 @@ def setup(request: Any) -> HttpResponse:
                 user.set_password(answers["password"])
                 user.save(update_fields=["password"])
                 update_session_auth_hash(request, user)
-            request.session[COMPANY_KEY] = str(company.pk)
+            if company:
+                request.session[COMPANY_KEY] = str(company.pk)
             return redirect(address)
     programs = [each for each in catalogue() if each.program and actor.is_operator]
     return page(
-        request, "home/setup.html", gettext("Set up a company"), form=form, programs=programs
+        request,
+        "home/setup.html",
+        gettext("Set up a company"),
+        form=form,
+        installed=[each.label for each in programs if each.is_present],
+        absent=[each.label for each in programs if not each.is_present],
     )

@@ -92,12 +92,15 @@ class RunAdmin(ServiceAdmin):
     def detail(self, request: HttpRequest, run: Run) -> dict[str, Any]:
         until, log_end = whole_number(request, "until"), whole_number(request, "log")
         steps = transcript.steps(run, until)
+        has_transcript = until or any(step.event.event_type != "lifecycle" for step in steps)
+        only_prints = run.log_bytes or (run.adapter_type or run.agent.adapter_type) == "process"
         reason = run.context.get("wakeReason") or ""
         return {
             "steps": steps,
             "until": until,
             "earlier": steps[0].event.seq - 1 if steps else 0,
-            "has_transcript": until or any(s.event.event_type != "lifecycle" for s in steps),
+            "has_transcript": has_transcript,
+            "is_log_open": log_end or (only_prints and not has_transcript),
             "log": None if is_scripted(request) else transcript.log_window(run, log_end),
             "log_end": log_end,
             "reason": dict(Reason.choices).get(reason, reason),

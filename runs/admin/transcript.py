@@ -6,6 +6,7 @@ from typing import Any
 
 import orjson
 
+from companies.base.models import as_uuid
 from runs import logs
 from runs.models import Run, RunEvent
 
@@ -36,7 +37,12 @@ class Step:
 
     @property
     def gist(self) -> str:
-        return self.input[:140].partition("\n")[0]
+        """The first words of the input, without the name of the field that they are in."""
+        given = (self.event.payload or {}).get("input")
+        if not isinstance(given, dict):
+            return self.input[:140].partition("\n")[0]
+        texts = (value for value in given.values() if isinstance(value, str) and not as_uuid(value))
+        return next(texts, "")[:140].partition("\n")[0]
 
     @property
     def output(self) -> str:
@@ -84,6 +90,8 @@ def log_window(run: Run, end: int = 0) -> dict[str, Any]:
     start = max(end - LOG_BYTES, 0)
     content = b"".join(logs.pieces(run.pk, start, end))
     first = content.find(b"\n") + 1 if start else 0
-    whole = content[first : content.rfind(b"\n") + 1]
-    lines = [orjson.loads(line) for line in whole.splitlines()]
+    lines, offset = [], start + first
+    for line in content[first : content.rfind(b"\n") + 1].splitlines():
+        offset += len(line) + 1
+        lines.append(orjson.loads(line) | {"offset": offset})
     return {"lines": lines, "start": start + first, "end": end}

@@ -25,7 +25,7 @@ def is_accessible(page):
 def visit(page, address):
     """Opens a page that updates itself, and waits until it hears the company's events."""
     page.goto(address)
-    page.wait_for_selector("#page[data-connected]")
+    page.wait_for_selector("#page[data-connected=yes]")
 
 
 def button(within, name):

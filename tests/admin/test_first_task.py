@@ -49,7 +49,7 @@ def test_on_the_demo_a_manager_assigns_a_task_and_watches_it_finish(new_server, 
     expect(page.locator("#deliverables")).to_contain_text("Words per sentence")
     page.locator("#runs .rows a").first.click()
     expect(page.locator("#run-status")).to_have_text("Succeeded")
-    expect(page.locator("#transcript")).to_contain_text("checkout")
+    expect(page.locator("#transcript")).to_contain_text("Take the task")
     assert is_accessible(page)
 
     agent = demo.hire(python(WAITS_FOR_A_WORD), name="Patience")

@@ -1,6 +1,8 @@
 """Every page and button, for every role and for outsiders."""
 
+import re
 from urllib.parse import urldefrag, urljoin
+from uuid import uuid4
 
 import pytest
 from django.contrib import admin
@@ -73,10 +75,14 @@ def test_another_companys_row_is_missing_at_every_address(acme, rival, tab):
     urls = [url for _view, url in row_urls(furnish(rival))]
     recorded = Activity.objects.count()
 
-    statuses = {url: {tab.get(url).status_code, tab.post(url).status_code} for url in urls}
+    def statuses(url):
+        return tab.get(url).status_code, tab.post(url).status_code
 
     assert len(urls) > 80
-    assert {url: got for url, got in statuses.items() if got - {405} != {404}} == {}
+    for url in urls:
+        of_no_row = re.sub(r"[0-9a-f-]{36}", str(uuid4()), url)
+        assert (got := statuses(url)) == statuses(of_no_row), url
+        assert set(got) <= {403, 404, 405}, url
     assert Activity.objects.count() == recorded
 
 

@@ -85,6 +85,8 @@ def duration(span: timedelta | None) -> str:
     if not isinstance(span, timedelta):
         return ""
     seconds = max(span.total_seconds(), 0)
+    if seconds < 1:
+        return _("%(milliseconds)s ms") % {"milliseconds": int(seconds * 1000)}
     if seconds < 60:
         return _("%(seconds)s s") % {"seconds": f"{seconds:.{int(seconds < 10)}f}"}
     minutes, rest = divmod(int(seconds), 60)

@@ -58,7 +58,7 @@ class ConversationAdmin(ServiceAdmin):
         pending = issue.interactions.filter(status="pending").order_by("created_at")
         related = ("assignee_agent", "assignee_user")
         return {
-            "why": why_task(issue, company, runs),
+            "why": why_task(issue, company, runs, request.user.pk),
             "properties": self.get_form(request, issue, fields=PROPERTIES)(instance=issue),
             "entries": entries,
             "earlier_page": page + 1 if has_earlier else 0,

@@ -12,10 +12,11 @@ from agents.issues.search import search_issues
 from agents.issues.services.creating import issue_create
 from agents.issues.services.updating import issue_delete, issue_update
 from agents.staff.models import Agent
+from agents.staff.selectors import employed
 from companies.base.admin import Done, actor_of, list_action, list_view, picked
 from companies.base.admin.display import admin_url, ago, pill, state, who
 from companies.base.admin.widgets import Picker
-from companies.base.models import as_uuid
+from companies.base.models import as_uuid, id_in
 from companies.org.actor import Actor, Can
 from paperclip_site.admin.tasks.conversation import ConversationAdmin
 from paperclip_site.admin.tasks.forms import NewTaskForm, StatusFilter, TaskForm
@@ -65,7 +66,7 @@ class IssueAdmin(ConversationAdmin):
         _setting(_("Start"), status=Status.TODO),
         _setting(_("Mark as done"), status=Status.DONE),
         _setting(_("Move to the backlog"), status=Status.BACKLOG),
-        _setting(_("Cancel"), status=Status.CANCELLED),
+        _setting(_("Mark as cancelled"), status=Status.CANCELLED),
         _setting(_("Set high priority"), priority=Issue.Priority.HIGH),
         _setting(_("Set low priority"), priority=Issue.Priority.LOW),
     ]
@@ -90,6 +91,9 @@ class IssueAdmin(ConversationAdmin):
         return issue_create(actor=actor, company_id=company_id, **values)
 
     def update(self, actor: Actor, row: Issue, changes: dict[str, Any]) -> object:
+        """Choosing an agent takes the task from its person, and the other way round."""
+        if changes.get("assignee_agent_id") or changes.get("assignee_user_id"):
+            changes = {"assignee_agent_id": None, "assignee_user_id": None} | changes
         return issue_update(actor=actor, issue=row, **changes)
 
     def remove(self, actor: Actor, row: Issue) -> None:
@@ -174,6 +178,9 @@ class IssueAdmin(ConversationAdmin):
     @list_view
     def dialog(self, request: HttpRequest) -> HttpResponse:
         initial = {name: request.GET[name] for name in DIALOG_FIELDS if name in request.GET}
+        agents = employed(id_in(self.company_id_of(request))).values_list("pk", flat=True)[:2]
+        if len(agents) == 1:
+            initial.setdefault("assignee_agent", agents[0])
         form = self.get_form(request, fields=DIALOG_FIELDS)(initial=initial, auto_id="new_%s")
         form.fields["title"].widget.attrs["autofocus"] = True
         return render(request, "tasks/dialog.html", {"form": form})

@@ -60,6 +60,7 @@ def _group(question: dict[str, Any], answer: dict[str, Any]) -> dict[str, Any]:
         "prompt": question["prompt"],
         "help": question.get("helpText"),
         "options": question["options"],
+        "invitation": _("Or answer in your own words") if question["options"] else _("Your answer"),
         "input": "radio" if question.get("selectionMode") == "single" else "checkbox",
         "answers": [*labels, *filter(None, [answer.get("otherText")])],
     }
@@ -78,13 +79,15 @@ class InteractionAdmin(OnTaskAdmin):
             interaction_reject(
                 actor=actor, interaction=question, reason=typed(request, "words-0", 4000)
             )
-        else:
+        elif "accept" in request.POST:
             interaction_accept(
                 actor=actor,
                 interaction=question,
                 selected_client_keys=ticked,
                 selected_option_ids=ticked,
             )
+        else:
+            raise Invalid(_("Choose yes or no."))
         return Done(_("Your answer is sent."))
 
 

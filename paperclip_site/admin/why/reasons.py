@@ -75,6 +75,11 @@ def requesting(approval: Approval) -> Why:
     return Why(text, "amber", Fix(_("Decide"), admin_url(approval), "decide"))
 
 
+def yours(issue: Issue) -> Why:
+    done = press(_("Mark as done"), issue, "move", "work", status=Issue.Status.DONE)
+    return Why(_("This task is yours."), "grey", done)
+
+
 def blocked(issue: Issue) -> Why:
     action = (issue.unblock_descriptor or {}).get("action")
     go_on = press(_("It is done, go on"), issue, "move", "work", status=Issue.Status.TODO)
@@ -94,9 +99,12 @@ def queued(run: Run, agent: Agent) -> Why:
 
 def failed(run: Run) -> Why:
     fixes = [press(_("Retry"), run, "retry"), Fix(_("See the run"), admin_url(run))]
+    settings = reverse("admin:staff_agent_edit", args=[run.agent_id])
+    change = Fix(_("Change what it runs on"), settings, "manage")
     if run.error_code in SETUP_CAUSES:
-        settings = reverse("admin:staff_agent_edit", args=[run.agent_id])
-        fixes.insert(0, Fix(_("Change what it runs on"), settings, "manage"))
+        fixes.insert(0, change)
+    elif run.error_code in (Cause.LOGIN, Cause.BILLING):
+        fixes.insert(1, change)
     tone = "grey" if run.status == Run.Status.CANCELLED else "red"
     return Why(run.error or _("The last run failed."), tone, *fixes)
 

@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
@@ -17,7 +19,7 @@ from runs.models import Run
 Status = Issue.Status
 
 
-def why_task(issue: Issue, company: Company, runs: list[Run]) -> Why:
+def why_task(issue: Issue, company: Company, runs: list[Run], reader_id: UUID) -> Why:
     """`runs` are the task's latest, newest first."""
     if live := next((run for run in runs if run.status == Run.Status.RUNNING), None):
         text = _("%(name)s is working on it.") % {"name": live.agent}
@@ -30,7 +32,7 @@ def why_task(issue: Issue, company: Company, runs: list[Run]) -> Why:
     if why := _waits_for_people(issue):
         return why
     if agent is None:
-        return _without_agent(issue)
+        return _without_agent(issue, reader_id)
     return (
         _cannot_start(issue, agent, company)
         or _is_held(issue, agent, runs)
@@ -51,10 +53,15 @@ def _waits_for_people(issue: Issue) -> Why | None:
     return reasons.requesting(approval) if approval else None
 
 
-def _without_agent(issue: Issue) -> Why:
+def _without_agent(issue: Issue, reader_id: UUID) -> Why:
     if issue.assignee_user is None:
         choose = Fix(_("Choose an agent"), "#id_assignee_agent", "work")
         return Why(_("Nobody has this task, so nothing will happen."), "amber", choose)
+    if issue.assignee_user_id == reader_id and issue.status == Status.IN_REVIEW:
+        review = Fix(_("Review"), "#asking-review", "work")
+        return Why(_("Waiting for your review."), "amber", review)
+    if issue.assignee_user_id == reader_id:
+        return reasons.yours(issue)
     named = {"name": issue.assignee_user}
     if issue.status == Status.IN_REVIEW:
         return Why(_("Waiting for %(name)s to review it.") % named, "amber")

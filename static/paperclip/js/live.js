@@ -2,7 +2,9 @@
 import { morph } from "./morph.js";
 import { headers, shell } from "./page.js";
 
+const LONGEST_REPLAY = 5 * 60000;
 let cursor = shell.dataset.cursor;
+let heardAt = Date.now();
 let isStale = false;
 let isBusy = false;
 
@@ -44,19 +46,22 @@ function connect(failures = 0) {
   const address = `/api/companies/${shell.dataset.company}/events/ws?after=${cursor}&logs=${logs}`;
   const socket = new WebSocket(location.origin.replace("http", "ws") + address);
   socket.onopen = () => {
+    // The server keeps events only for a while, so after a long absence a log would have a gap.
+    if (failures && logs !== "none" && Date.now() - heardAt > LONGEST_REPLAY) location.reload();
     if (failures) refresh();
     failures = 0;
-    shell.dataset.connected = "";
+    shell.dataset.connected = "yes";
   };
   socket.onmessage = ({ data }) => {
     const event = JSON.parse(data);
+    heardAt = Date.now();
     // One log event arrives as several frames, so it is asked for again; offsets weed out repeats.
     cursor = event.type === "heartbeat.run.log" ? event.id - 1 : event.id;
     if (event.type === "heartbeat.run.log") document.dispatchEvent(new CustomEvent("log", { detail: event.payload }));
     else if (!only || data.includes(only)) refresh();
   };
   socket.onclose = ({ code }) => {
-    delete shell.dataset.connected;
+    shell.dataset.connected = "no";
     if (code !== 4403) setTimeout(() => connect(failures + 1), Math.min(500 * 2 ** failures, 15000));
   };
 }

@@ -47,6 +47,14 @@ on("click", "a[data-dialog]", async (link, event) => {
 on("click", "details[data-fetch] > summary", async ({ parentElement: details }) => {
   if (!details.open) details.lastElementChild.innerHTML = await (await fetch(details.dataset.fetch, { headers })).text();
 });
+on("keydown", ".sidebar .search", (form, event) => {
+  const stops = [...form.querySelectorAll("input, a")];
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (event.key === "Escape") event.target.blur();
+  if (step) (event.preventDefault(), stops[stops.indexOf(event.target) + step]?.focus());
+});
+on("change", ".attach input", ({ files, nextElementSibling: names }) => (names.textContent = [...files].map(({ name }) => name).join(", ")));
+on("reset", "form:has(.attach)", (form) => form.querySelector(".attach input + *").replaceChildren());
 on("click", "[data-close]", (button) => button.closest("dialog").close());
 
 document.addEventListener("htmx:configRequest", ({ detail }) => Object.assign(detail.headers, headers));

@@ -58,6 +58,12 @@ SECTIONS: list[tuple[Any, list[Link]]] = [
 ]
 
 
+# Pages with no link of their own, and the link that they belong under.
+UNDER = {
+    "issues/label/": "issues_issue_changelist",
+    "notices/": "notices_channel_changelist",
+    "routines/": "routines_routine_changelist",
+}
 # The sections after these are seldom needed, and stay folded except on their own pages.
 ALWAYS_OPEN = 3
 
@@ -70,6 +76,8 @@ def sections(here: str, can: dict[str, bool]) -> list[dict[str, Any]]:
         if (links := [_resolved(link) for link in every if can[link.needs]])
     ]
     home = reverse("admin:index")
+    for place, parent in UNDER.items():
+        here = reverse(f"admin:{parent}") if here.startswith(home + place) else here
     above = [
         link
         for section in found

@@ -42,6 +42,9 @@ def needs_of(actor: Actor, company: Company) -> tuple[list[Need], bool]:
         *([_alerts(company)] if actor.can(Can.MANAGE, company.pk) else []),
     ]
     needs = [need for kind in kinds for need in kind[:MOST_OF_A_KIND]]
+    # A blocked task has a row of its own, which its alert would only repeat.
+    shown = {need.row.pk for need in needs if need.kind == "task"}
+    needs = [need for need in needs if need.kind != "alert" or need.row.issue_id not in shown]
     return needs, any(len(kind) > MOST_OF_A_KIND for kind in kinds)
 
 

@@ -17,7 +17,7 @@ def is_accessible(page):
             if rule["impact"] in ("serious", "critical")
             for node in rule["nodes"]
         ]
-        assert serious == [], f"{page.url}, dark={is_dark}"
+        assert serious == [], f"{page.url}, dark={is_dark}: {serious}"
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
     return True
 

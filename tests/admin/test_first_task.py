@@ -66,3 +66,30 @@ def test_on_the_demo_a_manager_assigns_a_task_and_watches_it_finish(new_server, 
     expect(page.locator("#run-status")).to_have_text("Succeeded")
     assert page.evaluate("window.isSamePage")
     assert "Traceback" not in server.output.read_text()
+
+
+def test_on_a_new_installation_set_up_leads_to_a_finished_task_with_no_key(new_server, page):
+    server = new_server().start()
+    page.goto(printed_link(server))
+    expect(page.locator("#programs")).to_contain_text("Claude Code")
+    page.get_by_label("Choose a password").fill("password")
+    button(page, "Start").click()
+    expect(page.get_by_text("too common")).to_be_visible()
+    assert is_accessible(page)
+
+    page.get_by_label("Company name").fill("Fernhill Bakery")
+    page.get_by_label("What is it trying to achieve?").fill("Open a second shop")
+    page.get_by_label("Agents run on").select_option("scripted")
+    page.get_by_label("Choose a password").fill("rye and caraway")
+    button(page, "Start").click()
+
+    expect(page.locator("#why")).to_contain_text("Finished")
+    page.locator(".sidebar .menu.up summary").click()
+    button(page, "Dark").click()
+    expect(page.locator("html")).to_have_class(re.compile("dark"))
+    button(page, "Sign out").click()
+    page.get_by_label("Username").fill("owner")
+    page.get_by_label("Password").fill("rye and caraway")
+    assert is_accessible(page)
+    button(page, "Sign in").click()
+    expect(page.locator(".switcher summary")).to_have_text("Fernhill Bakery")

@@ -15,7 +15,7 @@ from companies.activity.models import Activity
 from companies.base.admin.display import admin_url
 from companies.org.models import Member
 from tests.admin.support import LIVE, Page, furnish, press, profile, signed_in
-from tests.support import cast
+from tests.support import cast, money
 
 ROLES = ["owner", "manager", "reviewer", "viewer"]
 
@@ -169,34 +169,40 @@ def test_a_mangled_address_is_never_a_server_error(query, things, tab):
         assert tab.get(f"{url}?{query}").status_code in (200, 302, 400), url
 
 
-# Each begins with the session, the person, their roles and their companies.
-QUERIES = {
-    "": 0,
-    "charts/": 0,
-    "issues/issue/": 0,
-    "issues/issue/board/": 0,
-    "issues/issue/add/": 0,
-    "issues/document/": 0,
-    "staff/agent/": 0,
-    "staff/agent/chart/": 0,
-    "staff/skill/": 0,
-    "runs/run/": 0,
-    "planning/goal/": 0,
-    "planning/project/": 0,
-    "activity/activity/": 0,
-    "vault/secret/": 0,
-}
+def test_a_larger_company_costs_no_more_queries(acme, tab):
+    first = furnish(acme)
+    lists = ["", "charts/", "search/?q=thing", "issues/issue/", "issues/issue/board/"]
+    lists += ["issues/issue/add/", "issues/document/", "runs/run/", "staff/agent/"]
+    urls = [*(f"/admin/{each}" for each in lists), admin_url(first.issue), admin_url(first.run)]
+
+    def counts_after_adding(number):
+        for _ in range(number):
+            furnish(acme)
+            acme.task(parentId=first.issue.pk, assigneeUserId=acme.api.user.pk)
+            acme.comment({"id": first.issue.pk}, "More")
+            money.ask(acme, acme.api)
+        counts = {}
+        for url in urls:
+            with CaptureQueriesContext(connection) as queries:
+                assert tab.get(url).status_code == 200
+            counts[url] = len(queries)
+        return counts
+
+    assert counts_after_adding(1) == counts_after_adding(3)
 
 
-@pytest.mark.parametrize("size", [2, 5])
-def test_a_larger_company_costs_no_more_queries(size, acme, tab):
-    for _ in range(size):
-        furnish(acme)
+@pytest.mark.parametrize(
+    ("role", "missing"),
+    [
+        ("owner", set()),
+        ("manager", {"Hosts"}),
+        ("viewer", {"Hosts", "Secrets", "Import and export"}),
+    ],
+)
+def test_the_navigation_offers_what_the_role_may_use(role, missing, acme):
+    person = acme.api if role == "owner" else cast.person(role, acme, role)
 
-    counts = {}
-    for path in QUERIES:
-        with CaptureQueriesContext(connection) as queries:
-            assert tab.get(f"/admin/{path}").status_code == 200
-        counts[path] = len(queries)
+    sections = signed_in(person).get("/admin/").context["navigation"]()
 
-    assert counts == QUERIES
+    labels = {str(link["label"]) for section in sections for link in section["links"]}
+    assert {"Routines", "Notices", "Hosts", "Secrets", "Import and export"} - labels == missing

@@ -1,5 +1,7 @@
 import hashlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import UUID
 
 from django.core.files.base import ContentFile
@@ -12,7 +14,7 @@ from agents.issues.services.waking import note_news
 from companies.activity import audit
 from companies.base.errors import AgainstRule, Forbidden
 from companies.base.models import delete_or_explain
-from companies.base.writes import editing
+from companies.base.writes import editing, writing
 from companies.org.actor import Actor, Can
 from companies.vault.concealment import Concealer, known_values
 
@@ -54,6 +56,21 @@ def attachment_add(
         attachment.file.delete(save=False)
         raise
     return attachment
+
+
+@contextmanager
+def attaching(actor: Actor, issue: Issue, files: list[UploadedFile]) -> Iterator[list[Attachment]]:
+    """A transaction that begins by adding these files. If it fails, none stays in storage."""
+    added: list[Attachment] = []
+    try:
+        with writing(issue.company_id):
+            for file in files:
+                added.append(attachment_add(actor=actor, issue=issue, file=file))
+            yield added
+    except Exception:
+        for attachment in added:
+            attachment.file.delete(save=False)
+        raise
 
 
 def attachment_delete(*, actor: Actor, attachment: Attachment) -> None:

@@ -27,6 +27,8 @@ def settle(actor: Actor, interaction: Interaction, status: str, result: Json) ->
 
 
 def record(actor: Actor, action: str, interaction: Interaction) -> None:
+    payload = interaction.payload
+    asked = payload["questions"][0] if interaction.kind == Interaction.Kind.QUESTIONS else payload
     audit.record(
         actor,
         action,
@@ -35,6 +37,7 @@ def record(actor: Actor, action: str, interaction: Interaction) -> None:
         interaction_id=interaction.pk,
         interaction_kind=interaction.kind,
         title=interaction.title,
+        prompt=asked.get("prompt", ""),
         addressee_agent_id=interaction.addressee_agent_id,
     )
 

@@ -148,7 +148,7 @@ class ServiceAdmin(ModelAdmin):
     def get_changelist(self, request: HttpRequest, **options: Any) -> Any:
         return LeanChangeList
 
-    def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int) -> Any:
+    def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int, **_: Any) -> Any:
         return NextPagePaginator(queryset, per_page, max(whole_number(request, "p"), 1))
 
     def change_view(self, request: Any, object_id: str, *args: Any, **options: Any) -> HttpResponse:

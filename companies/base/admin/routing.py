@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST, require_safe
@@ -37,7 +38,10 @@ def _url(model_admin: Any, name: str, kind: str) -> URLPattern:
     def list_view(request: HttpRequest) -> HttpResponse:
         if not model_admin.has_view_permission(request):
             raise PermissionDenied
-        return method(request)
+        try:
+            return method(request)
+        except IncorrectLookupParameters as error:
+            raise BadRequest from error
 
     @require_safe
     def row_view(request: HttpRequest, object_id: str) -> HttpResponse:

@@ -11,7 +11,7 @@ from agents.approvals.models import Approval
 from agents.budgets.selectors import issue_cost
 from agents.issues.downloads import PICTURES
 from agents.issues.models import Comment, Issue
-from agents.issues.services.attachments import attachment_add
+from agents.issues.services.attachments import attaching
 from agents.issues.services.comments import comment_add, comment_delete
 from agents.issues.services.updating import issue_update
 from companies.base.admin import Done, ServiceAdmin, current_company, row_action, row_view, typed
@@ -104,9 +104,9 @@ class ConversationAdmin(ServiceAdmin):
     @row_action
     def comment(self, request: HttpRequest, actor: Actor, issue: Issue) -> None:
         body, files = typed(request, "body"), request.FILES.getlist("files")
-        with writing(issue.company_id):
-            if names := [str(attachment_add(actor=actor, issue=issue, file=f)) for f in files]:
-                body += "\n\n" + _("Attached: %(names)s") % {"names": ", ".join(names)}
+        with attaching(actor, issue, files) as added:
+            if added:
+                body += "\n\n" + _("Attached: %(names)s") % {"names": ", ".join(map(str, added))}
             if body and issue.origin_kind == "chat" and issue.status == Status.BACKLOG:
                 issue_update(actor=actor, issue=issue, status=Status.TODO, comment=body.strip())
             else:

@@ -56,7 +56,7 @@ def off_duty(agent: Agent, company: Company) -> Why | None:
     if agent.status == Agent.Status.PENDING_APPROVAL:
         decide = Fix(_("Decide"), reverse("admin:approvals_approval_changelist"), "decide")
         return Why(_("%(name)s starts once the hire is approved.") % named, "amber", decide)
-    if company.status != Company.Status.ACTIVE:
+    if company.status != Company.Status.ACTIVE and company.pause_reason != Agent.PauseReason.BUDGET:
         restart = press(_("Restart the company"), company, "restart")
         return Why(_("The whole company is stopped."), "amber", restart)
     if agent.status == Agent.Status.PAUSED and agent.pause_reason != Agent.PauseReason.BUDGET:
@@ -86,6 +86,15 @@ def blocked(issue: Issue) -> Why:
     return Why(_("Blocked until this is done: %(action)s") % {"action": action}, "amber", go_on)
 
 
+def stranded(issue: Issue, blocker: Issue) -> Why:
+    text = _("Waiting for %(task)s, which was cancelled.") % {"task": blocker.identifier}
+    return Why(text, "amber", _stop_waiting(issue))
+
+
+def _stop_waiting(issue: Issue) -> Fix:
+    return press(_("Stop waiting for it"), issue, "drop_cancelled_blockers", "work")
+
+
 def queued(run: Run, agent: Agent) -> Why:
     if not run.hold_message:
         return Why(_("%(name)s starts in a moment.") % {"name": agent}, "blue")
@@ -113,11 +122,13 @@ def troubled(alert: Alert) -> Why:
     """Needs the alert's run, issue and agent loaded."""
     if alert.kind == Alert.Kind.RUN_FAILED and alert.run:
         return Why(alert.message, "red", *failed(alert.run).fixes)
+    if alert.kind == Alert.Kind.STALLED and alert.issue and alert.issue.unblock_descriptor:
+        return blocked(alert.issue)
     fixes = []
     if alert.kind == Alert.Kind.RUN_SILENT and alert.run:
         fixes = [press(_("Stop"), alert.run, "stop"), Fix(_("Watch"), admin_url(alert.run))]
     elif alert.kind == Alert.Kind.BLOCKER_CANCELLED and alert.issue:
-        fixes = [press(_("Stop waiting for it"), alert.issue, "drop_cancelled_blockers", "work")]
+        fixes = [_stop_waiting(alert.issue)]
     elif alert.kind == Alert.Kind.UNPRICED:
         fixes = [Fix(_("Set a price"), reverse("admin:budgets_prices"), "operate")]
     elif alert.agent:

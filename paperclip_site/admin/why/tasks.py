@@ -98,6 +98,8 @@ def _is_held(issue: Issue, agent: Agent, runs: list[Run]) -> Why | None:
 
 def _waits_for_other_work(issue: Issue) -> Why | None:
     if blocker := issue.open_blockers().first():
+        if blocker.status == Status.CANCELLED:
+            return reasons.stranded(issue, blocker)
         text = _("Waiting for %(task)s to be done.") % {"task": blocker.identifier}
         return Why(text, "grey", Fix(_("Open it"), admin_url(blocker)))
     if issue.status == Status.BLOCKED and issue.unblock_descriptor:

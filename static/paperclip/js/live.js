@@ -2,7 +2,7 @@
 import { morph } from "./morph.js";
 import { headers, shell } from "./page.js";
 
-const LONGEST_REPLAY = 5 * 60000;
+const LONGEST_REPLAY = 60 * 60000;
 let cursor = shell.dataset.cursor;
 let heardAt = Date.now();
 let isStale = false;

@@ -31,7 +31,7 @@ document.addEventListener("keydown", (event) => {
   control.click();
 });
 
-on("change", "[name=action_toggle_all]", (all) => {
+on("change", "thead [type=checkbox]", (all) => {
   for (const box of all.closest("table").querySelectorAll("tbody .action-select")) box.checked = all.checked;
 });
 

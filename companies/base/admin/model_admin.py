@@ -195,6 +195,11 @@ class ServiceAdmin(ModelAdmin):
         single = {"queryset": rows, "widget": Picker, "empty_label": _("None")}
         return db_field.formfield(**single | options)
 
+    def formfield_for_choice_field(self, db_field: Any, request: Any, **options: Any) -> Any:
+        """A plain drop-down, so that it looks like those of related rows."""
+        options.setdefault("widget", forms.Select)
+        return super().formfield_for_choice_field(db_field, request, **options)
+
     def get_form(self, request: Any, obj: Any = None, change: bool = False, **options: Any) -> Any:
         form = super().get_form(request, obj, change, **options)
         form.refusal, form.request = getattr(request, "refusal", None), request

@@ -17,6 +17,9 @@ class TaskForm(ServiceForm):
             description.widget.attrs["placeholder"] = _(
                 "What does done look like? Add the facts and links it needs."
             )
+        for name in self.fields.keys() & {"parent", "blocked_by"}:
+            others: Any = self.fields[name]
+            others.queryset = others.queryset.exclude(pk=self.instance.pk)
         if self.is_new:
             self.initial.setdefault("status", Issue.Status.TODO)
             for name in self.fields.keys() & {"status", "priority"}:

@@ -125,7 +125,9 @@ def troubled(alert: Alert) -> Why:
     if alert.kind == Alert.Kind.STALLED and alert.issue and alert.issue.unblock_descriptor:
         return blocked(alert.issue)
     fixes = []
-    if alert.kind == Alert.Kind.RUN_SILENT and alert.run:
+    if alert.page:
+        fixes = [Fix(_("Open"), alert.page)]
+    elif alert.kind == Alert.Kind.RUN_SILENT and alert.run:
         fixes = [press(_("Stop"), alert.run, "stop"), Fix(_("Watch"), admin_url(alert.run))]
     elif alert.kind == Alert.Kind.BLOCKER_CANCELLED and alert.issue:
         fixes = [_stop_waiting(alert.issue)]

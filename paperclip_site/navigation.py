@@ -43,6 +43,7 @@ SECTIONS: list[tuple[Any, list[Link]]] = [
             Link(_("Skills"), "school", "staff_skill_changelist"),
             Link(_("Notices"), "notifications", "notices_channel_changelist"),
             Link(_("Secrets"), "key", "vault_secret_changelist", "manage"),
+            Link(_("Import and export"), "import_export", "packages_import_changelist", "manage"),
             Link(_("Settings"), "settings", "org_company_changelist", "manage"),
         ],
     ),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -16,6 +17,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from agents.approvals.services.hiring import agent_hire
 from agents.budgets.amounts import MICROS_PER_CENT, MoneyField
 from agents.issues.services.creating import issue_create
+from agents.packages.starters import STARTERS, starter_found
 from agents.staff.models import RuntimeProfile
 from agents.staff.services.profiles import profile_create
 from companies.base.admin import actor_of, page
@@ -71,6 +73,10 @@ def _profile(actor: Actor, choice: str) -> RuntimeProfile:
     return profile_create(actor=actor, name=ADAPTERS[choice].label, adapter_type=choice)
 
 
+def _budget_cents(answers: Answers) -> int:
+    return (answers["budget"] or 0) // MICROS_PER_CENT
+
+
 def _with_one_hire(user: User, answers: Answers) -> tuple[Company, str]:
     company, actor, profile = _found(user, answers)
     agent, _request = agent_hire(
@@ -84,7 +90,7 @@ def _with_one_hire(user: User, answers: Answers) -> tuple[Company, str]:
         ),
         profile_id=profile.pk,
         can_create_agents=True,
-        budget_monthly_cents=(answers["budget"] or 0) // MICROS_PER_CENT,
+        budget_monthly_cents=_budget_cents(answers),
     )
     task = issue_create(
         actor=actor,
@@ -100,18 +106,39 @@ def _with_one_hire(user: User, answers: Answers) -> tuple[Company, str]:
     return company, admin_url(task)
 
 
-def starts() -> dict[str, Start]:
-    return {
-        "demo": Start(
-            _("The demo"),
-            _("A tea shop with scripted agents. It needs no model and no key."),
-            _with_demo,
-            asks_about_company=False,
-        ),
-        "hire": Start(
-            _("One agent"), _("It starts at once on a short plan for your goal."), _with_one_hire
-        ),
-    }
+def _with_team(key: str, user: User, answers: Answers) -> tuple[Company, str]:
+    actor = actor_of_user(user)
+    record = starter_found(
+        actor=actor,
+        key=key,
+        name=answers["name"],
+        goal=answers["goal"],
+        profile=_profile(actor, answers["runs_on"]),
+        budget_monthly_cents=_budget_cents(answers),
+    )
+    return record.company, admin_url(record)
+
+
+def _with_import(user: User, answers: Answers) -> tuple[None, str]:
+    return None, reverse("admin:packages_import_begin")
+
+
+STARTS = {
+    "hire": Start(_("One agent"), _("It starts at once on a plan for your goal."), _with_one_hire),
+    **{key: Start(t.label, t.about, partial(_with_team, key)) for key, t in STARTERS.items()},
+    "demo": Start(
+        _("The demo"),
+        _("A tea shop with scripted agents. It needs no key."),
+        _with_demo,
+        asks_about_company=False,
+    ),
+    "import": Start(
+        _("An import"),
+        _("A company package, from a file or an address."),
+        _with_import,
+        asks_about_company=False,
+    ),
+}
 
 
 def _runtimes(actor: Actor) -> list[tuple[str, str]]:
@@ -154,9 +181,7 @@ class SetupForm(forms.Form):
         super().__init__(data)
         self._user, self._actor = user, actor
         fields: Any = self.fields
-        fields["start"].choices = [
-            (key, explained(s.label, s.about)) for key, s in starts().items()
-        ]
+        fields["start"].choices = [(key, explained(s.label, s.about)) for key, s in STARTS.items()]
         fields["runs_on"].choices = _runtimes(actor)
         hint = gettext("You will sign in as “%(name)s”. You can also do this later.")
         fields["password"].help_text = hint % {"name": user.username}
@@ -172,7 +197,7 @@ class SetupForm(forms.Form):
 
     def clean(self) -> None:
         answers = self.cleaned_data
-        if "start" not in answers or not starts()[answers["start"]].asks_about_company:
+        if "start" not in answers or not STARTS[answers["start"]].asks_about_company:
             return
         for name in ("name", "runs_on"):
             if answers.get(name) == "":
@@ -193,7 +218,7 @@ def setup(request: Any) -> HttpResponse:
         answers = form.cleaned_data
         try:
             with writing(None):
-                company, address = starts()[answers["start"]].begin(user, answers)
+                company, address = STARTS[answers["start"]].begin(user, answers)
         except DomainError as error:
             form.add_error(None, str(error))
         else:

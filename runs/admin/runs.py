@@ -103,7 +103,7 @@ class RunAdmin(ServiceAdmin):
             "is_log_open": log_end or (only_prints and not has_transcript),
             "log": None if is_scripted(request) else transcript.log_window(run, log_end),
             "log_end": log_end,
-            "reason": dict(Reason.choices).get(reason, reason),
+            "reason": "" if "trigger" in run.context else dict(Reason.choices).get(reason, reason),
             "took": took(run),
             "cost": cost(run),
             "runtime": RUNTIMES.get(run.adapter_type),

@@ -127,8 +127,8 @@ class Page(HTMLParser):
             self._open = tag, given["name"]
             self.fields[given["name"]] = []
         elif tag == "option" and self._open:
-            if "selected" in given or not self.fields[self._open[1]]:
-                self.fields[self._open[1]] = [given["value"]]
+            chosen = self.fields[self._open[1]]
+            chosen[:] = [given["value"]] if "selected" in given or not chosen else chosen
 
     def handle_data(self, data):
         self.text += data

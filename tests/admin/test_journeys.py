@@ -16,7 +16,8 @@ ASKS_THEN_FINISHES = f"""
 if api.get(task + "/interactions"):
     {FINISH}
 else:
-    api.post(task + "/interactions", kind="ask_user_questions", payload={{"questions": [{QUESTION}]}})
+    payload = {{"questions": [{QUESTION}]}}
+    api.post(task + "/interactions", kind="ask_user_questions", payload=payload)
 """
 # Prints a numbered batch for each message on its task, so that the test sets the pace.
 PRINTS_BATCHES = """
@@ -43,7 +44,7 @@ def test_home_keeps_up_and_is_cleared_in_place(site, office, page, tmp_path):
     asked = office.task(office.hire(python(ASKS_THEN_FINISHES)))
     own_words = needs.get_by_label("Or answer in your own words")
     own_words.fill("Half a thou")
-    flaky = office.hire(sh('[ -e fixed ] || exit 3; exec sleep 120', cwd=str(tmp_path)), name="Bo")
+    flaky = office.hire(sh("[ -e fixed ] || exit 3; exec sleep 120", cwd=str(tmp_path)), name="Bo")
     office.task(flaky)
     expect(needs).to_contain_text("A run failed")
     expect(own_words).to_have_value("Half a thou")

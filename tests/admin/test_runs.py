@@ -29,7 +29,9 @@ def walk_back(tab, url, link):
 
 def test_a_tool_call_is_one_step_with_its_input_output_and_time(tab, things):
     call = Entry("tool_call", "Bash", {"id": "1", "input": {"command": "ls <dir>"}})
-    result = Entry("tool_result", "No such folder", {"id": "1", "isError": True, "durationMs": 1500})
+    result = Entry(
+        "tool_result", "No such folder", {"id": "1", "isError": True, "durationMs": 1500}
+    )
     record(things.run, [call, Entry("message", "Looking."), result, Entry("metric", "Loss")])
 
     text = Page(tab, admin_url(things.run)).text

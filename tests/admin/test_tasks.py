@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from agents.issues.models import Attachment, Comment, Document, Issue
 from agents.issues.services.attachments import MAX_BYTES
 from companies.base.admin.display import admin_url
-from paperclip_site.admin.tasks.conversation import COMMENTS
+from paperclip_site.admin.tasks.conversation import COMMENTS, by_file
 from paperclip_site.markdown import render
 from tests.admin.support import Page, press
 from tests.support import cast, money
@@ -195,6 +195,13 @@ def test_a_message_with_one_file_too_large_leaves_nothing_behind(acme, tab, sett
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
 
 
+def test_a_diff_loses_gits_headers_and_none_of_its_own_lines():
+    header = ["diff --git a/a b.sql b/a b.sql", "index 1..2", "--- a/a b.sql", "+++ b/a b.sql"]
+    hunk = ["@@ -1 +1 @@", "--- a comment", "+++ x"]
+
+    assert by_file([*header, *hunk, *header]) == [("a b.sql", hunk), ("a b.sql", [])]
+
+
 class Inert(HTMLParser):
     def handle_starttag(self, tag, attributes):
         assert tag not in ("script", "img", "iframe", "style", "svg", "form", "input")
@@ -204,7 +211,19 @@ class Inert(HTMLParser):
 
 
 PIECES = ["<script>", "<img src=x onerror=a>", "[a](", "![a](", "javascript:a", "data:text/html,a"]
-PIECES += [")", '"', "<", ">", "\n\n", "```", "https://a.example/", "@a", "ACM-1", "- [x] ", "&#x6a;"]
+PIECES += [
+    ")",
+    '"',
+    "<",
+    ">",
+    "\n\n",
+    "```",
+    "https://a.example/",
+    "@a",
+    "ACM-1",
+    "- [x] ",
+    "&#x6a;",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))

@@ -63,7 +63,9 @@ def add_run(acme, agent, task, **fields):
 
 
 def is_about_to_run(agent):
-    return bool(cast.wakes(agent)) or Run.objects.filter(agent=agent["id"], status="queued").exists()
+    return (
+        bool(cast.wakes(agent)) or Run.objects.filter(agent=agent["id"], status="queued").exists()
+    )
 
 
 def test_a_free_agent_offers_to_take_a_task(ada, of_agent):

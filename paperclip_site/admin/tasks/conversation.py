@@ -29,6 +29,7 @@ from runs.models import Run
 Status = Issue.Status
 COMMENTS = 40
 MOST_LISTED = 30
+DIFF_LINES = 5000
 PROPERTIES = ["status", "assignee_agent", "priority", "project"]
 
 
@@ -44,6 +45,22 @@ def thread(issue: Issue, page: int) -> tuple[list[Any], bool]:
         settled = settled.filter(created_at__lt=comments[0].created_at)
     questions = map(card, settled.order_by("-created_at")[:COMMENTS])
     return sorted([*comments, *questions], key=lambda entry: entry.created_at), has_earlier
+
+
+def by_file(lines: list[str]) -> list[tuple[str, list[str]]]:
+    """A Git diff as each file's name and lines, without the headers that only Git needs."""
+    files: list[tuple[str, list[str]]] = []
+    is_header = True
+    for line in lines:
+        if line.startswith("diff --git "):
+            files.append(
+                (line.rpartition(' "b/' if line.endswith('"') else " b/")[2].rstrip('"'), [])
+            )
+            is_header = True
+        elif files and not (is_header and line.startswith(("index ", "--- ", "+++ "))):
+            files[-1][1].append(line)
+            is_header &= not line.startswith("@@")
+    return files
 
 
 class ConversationAdmin(ServiceAdmin):
@@ -86,8 +103,10 @@ class ConversationAdmin(ServiceAdmin):
     @row_view
     def diff(self, request: HttpRequest, issue: Issue) -> HttpResponse:
         diff = worktrees.diff_of(issue)
-        lines = [(line[:1], line) for line in diff.text.splitlines()[:5000]] if diff else []
-        return render(request, "tasks/diff.html", {"diff": diff, "lines": lines})
+        lines = diff.text.split("\n")[:-1] if diff else []
+        context = {"diff": diff, "files": by_file(lines[:DIFF_LINES])}
+        is_cut = diff and (diff.is_cut or len(lines) > DIFF_LINES)
+        return render(request, "tasks/diff.html", context | {"is_cut": is_cut})
 
     @row_action
     def set(self, request: HttpRequest, actor: Actor, issue: Issue) -> Done:

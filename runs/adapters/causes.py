@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from runs.adapters.base import Cause, Failure
 
 _BY_WORDS = [
+    (Cause.LOGIN, r"auth/billing failure"),  # OpenClaw does not say which
     (Cause.BILLING, r"credit balance|billing|insufficient[_ ]quota|payment required"),
     (
         Cause.SESSION,
@@ -71,6 +72,8 @@ def provider_failure(runtime: str, text: str, status: int | None = None) -> Fail
 
 def _cause(text: str, status: int | None) -> Cause:
     said = next((c for c, words in _BY_WORDS if re.search(words, text, re.IGNORECASE)), Cause.EXIT)
+    if said == Cause.BILLING and status == 429 and _stated_reset(text):
+        return Cause.RATE_LIMIT  # it only suggests paying for a higher one
     if said in (Cause.BILLING, Cause.SESSION) or status is None:
         return said
     return Cause.TRANSIENT if status >= 500 else _BY_STATUS.get(status, said)

@@ -297,3 +297,15 @@ def test_a_limit_that_lifts_at_a_time_of_day_lifts_when_that_next_comes(words, z
 )
 def test_a_stated_time_is_believed_only_if_it_exists(words, lifts):
     assert provider_failure("It", f"Rate limit reached, {words}").retry_at == lifts
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("HTTP 429: Over quota: check your billing details.", "billing"),
+        ("HTTP 429: Over quota: check your billing details. Please retry in 20.5s.", "rate_limit"),
+        ("The key is temporarily disabled after a provider auth/billing failure.", "login"),
+    ],
+)
+def test_not_every_mention_of_billing_is_an_unpaid_bill(words, cause):
+    assert provider_failure("It", words).cause == cause

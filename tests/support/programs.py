@@ -16,8 +16,3 @@ def absent(reason):
 def program(*names):
     found = next(filter(None, map(shutil.which, names)), None)
     return found or absent(f"{names[0]} is not installed")
-
-
-def runtime(name):
-    path = RUNTIMES / "node_modules" / ".bin" / name
-    return str(path) if path.exists() else absent(f"{name} is absent: run bin/install-runtimes")

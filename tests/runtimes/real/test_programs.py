@@ -260,3 +260,4 @@ def test_the_set_up_test_passes_and_then_names_a_refused_key_as_a_run_does(offic
 
     assert [check["code"] for check in checks if check["level"] == "error"] == ["login"], checks
     assert ended(office, agent)["errorCode"] == "login"
+    assert (office.agent(agent)["status"], len(office.runs(agent))) == ("error", 1)

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from paperclip_kit.hermes import Meter, report_message
 from paperclip_kit.remote import (
+    NO_REDIRECTS,
     UNREACHABLE,
     Failed,
     Json,
@@ -36,7 +37,9 @@ class Gateway:
         status, reply = send(method, self.url + path, self._headers, content, 8)
         if status == 404 and method == "GET":
             return {}
-        if status >= 300:
+        if 300 <= status < 400:
+            raise Failed(NO_REDIRECTS, cause="setup")
+        if status >= 400:
             raise Failed(reply[:300].decode(errors="replace"), runtime=RUNTIME, status=status)
         return as_object(reply)
 

@@ -10,10 +10,18 @@ from itertools import count
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
-from websockets.exceptions import WebSocketException
+from websockets.exceptions import SecurityError, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from paperclip_kit.remote import MAX_REPLY, Failed, Json, run, told_to_stop, unreachable
+from paperclip_kit.remote import (
+    MAX_REPLY,
+    NO_REDIRECTS,
+    Failed,
+    Json,
+    run,
+    told_to_stop,
+    unreachable,
+)
 from paperclip_kit.report import report
 
 RUNTIME = "The OpenClaw gateway"
@@ -201,6 +209,8 @@ def work(job: Json) -> None:
         headers = job.get("headers", {})
         with connect(job["url"], additional_headers=headers, max_size=MAX_REPLY) as socket:
             follow(job, socket)
+    except SecurityError as error:
+        raise Failed(NO_REDIRECTS, cause="setup") from error
     except (OSError, WebSocketException) as error:
         raise unreachable(job["url"], error) from error
 

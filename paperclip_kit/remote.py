@@ -16,6 +16,7 @@ from paperclip_kit.report import report
 
 Json = dict[str, Any]
 MAX_REPLY = 16 * 2**20
+NO_REDIRECTS = "Redirects are not followed: set the final address."
 # What a failed connection raises, short of an HTTP status.
 UNREACHABLE = (OSError, HTTPException)
 

@@ -8,7 +8,16 @@ import urllib.error
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from paperclip_kit.remote import UNREACHABLE, Failed, Json, as_object, run, send, unreachable
+from paperclip_kit.remote import (
+    NO_REDIRECTS,
+    UNREACHABLE,
+    Failed,
+    Json,
+    as_object,
+    run,
+    send,
+    unreachable,
+)
 from paperclip_kit.report import report
 
 POLL_SECONDS = 1
@@ -63,7 +72,7 @@ def work(job: Json) -> None:
     status, content = deliver(job)
     if not 200 <= status < 300:
         words = content[:300].decode(errors="replace").strip()
-        hint = "Redirects are not followed: set the final address." if status < 400 else words
+        hint = NO_REDIRECTS if status < 400 else words
         raise Failed(f"The service answered {status}. {hint}".strip(), cause=_CAUSES.get(status))
     if status == 202 and job.get("wait_for_result", True):
         answer = await_result(job)

@@ -219,6 +219,7 @@ def _settings(request: RunRequest) -> Json:
         "developer_instructions": request.instructions,
         "mcp_servers": servers,
         "mcp_optional_startup_grace_ms": 30_000,  # or it begins without a server that is slow
+        "features": {"omit_skill_descriptions": False},  # they say when to use each
         "sandbox_mode": "workspace-write",
         "sandbox_workspace_write": {"network_access": True},  # or it could not reach our API
         "shell_environment_policy": {"ignore_default_excludes": True},  # they hide the run's token

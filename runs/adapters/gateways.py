@@ -72,7 +72,8 @@ class GatewayAdapter(Adapter):
             # The same for every run and for the set-up test, so that one pairing serves them all.
             "device_seed": salted_hmac("device", url, algorithm="sha256").hexdigest(),
         }
-        return Command(kit_program(self.module), stdin=as_json(job))
+        env = {"WEBSOCKETS_MAX_REDIRECTS": "1"}  # it counts attempts, so this follows none
+        return Command(kit_program(self.module), stdin=as_json(job), env=env)
 
     def _session(self, request: RunRequest) -> str:
         match request.config.get("session_key_strategy"):

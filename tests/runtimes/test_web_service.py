@@ -12,14 +12,19 @@ from tests.support.server import free_port
 
 
 class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"  # a WebSocket client takes no other
+
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.received.append((self.headers, body))
         status, answer = self.server.reply
         self.send_response(status)
         self.send_header("Location", "/elsewhere")
+        self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())
+
+    do_GET = do_POST
 
     def log_message(self, *_):
         pass
@@ -115,3 +120,17 @@ def test_the_set_up_test_starts_no_work(office, service):
 
     assert (reached["status"], service.received) == ("pass", [])
     assert "could not be reached" in closed["checks"][-1]["message"]
+
+
+@pytest.mark.parametrize(
+    ("adapter_type", "key", "scheme"),
+    [("openclaw_gateway", "url", "ws"), ("hermes_gateway", "apiBaseUrl", "http")],
+)
+def test_a_gateway_cannot_send_its_tokens_on_elsewhere(office, service, adapter_type, key, scheme):
+    service.reply = (307, {})
+    agent = office.hire({key: service.url.replace("http", scheme)}, adapterType=adapter_type)
+
+    run = office.ended(office.wake(agent))
+
+    assert (run["status"], len(service.received)) == ("failed", 1)
+    assert "Redirects are not followed" in run["error"]

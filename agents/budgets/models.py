@@ -78,6 +78,11 @@ class CostEvent(CompanyRecord, Measured):
             models.Index(
                 fields=["model"], condition=~models.Q(unpriced_tokens=0), name="unpriced_costs"
             ),
+            models.Index(
+                fields=["company", "basis", "occurred_at"],
+                condition=models.Q(basis="approved"),
+                name="approved_costs",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -117,7 +122,15 @@ class Tally(Measured):
                 name="one_tally",
             )
         ]
-        indexes = [models.Index(fields=["subject", "dimension", "period", "start"])]
+        indexes = [
+            models.Index(fields=["subject", "dimension", "period", "start"]),
+            # The costliest of a hundred thousand tasks are found in this alone.
+            models.Index(
+                fields="company dimension period start subject micros unpriced_tokens".split(),  # noqa: SIM905
+                condition=models.Q(dimension="issue"),
+                name="task_tallies",
+            ),
+        ]
 
 
 def _owned_by(to: str) -> Any:

@@ -7,29 +7,46 @@ from django.contrib.auth.forms import UserCreationForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import URLPattern, path, reverse
+from django.utils import timezone
+from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
-from companies.base.admin import Done, ServiceAdmin, ServiceForm, actor_of, display, row_action
+from companies.base.admin import (
+    Done,
+    ServiceAdmin,
+    ServiceForm,
+    actor_of,
+    display,
+    list_action,
+    row_action,
+)
 from companies.base.admin.scope import COMPANY_KEY
-from companies.base.errors import DomainError
+from companies.base.admin.widgets import Cards, explained
+from companies.base.errors import DomainError, Missing
 from companies.base.models import id_in
 from companies.org import members
 from companies.org.actor import Actor, Can, Role
 from companies.org.amounts import MoneyField, format_money
 from companies.org.models import Invitation, Member, User
 
-ROLE_HELP = gettext_lazy(
-    "Owners do everything. Managers run agents and tasks and decide requests. Budget reviewers "
-    "set budgets and decide requests. Viewers only read."
-)
+ROLES = {
+    Role.OWNER: gettext_lazy("Does everything, and chooses who is a member."),
+    Role.MANAGER: gettext_lazy("Runs agents and tasks, and decides requests."),
+    Role.REVIEWER: gettext_lazy("Sets budgets and decides requests. Changes no agent."),
+    Role.VIEWER: gettext_lazy("Only reads."),
+}
+MOST_LISTED = 100
 
 
 class SeatForm(ServiceForm):
     role = forms.ChoiceField(
-        label=gettext_lazy("Role"), choices=Role, initial=Role.REVIEWER, help_text=ROLE_HELP
+        label=gettext_lazy("Role"),
+        choices=lambda: [(role, explained(role.label, about)) for role, about in ROLES.items()],
+        initial=Role.REVIEWER,
+        widget=Cards,
     )
     approval_limit_micros = MoneyField(
         label=gettext_lazy("May approve up to"),
@@ -37,41 +54,65 @@ class SeatForm(ServiceForm):
         help_text=gettext_lazy("For one request or one rise of a budget. Empty is any amount."),
     )
 
-
-class MemberForm(SeatForm):
-    is_operator = forms.BooleanField(
-        label=gettext_lazy("Operator of this installation"),
-        required=False,
-        help_text=User._meta.get_field("is_operator").help_text,
-    )
-
-    def prepare(self) -> None:
-        self.initial["is_operator"] = self.instance.user.is_operator
-        self.fields["is_operator"].disabled = not actor_of(self.request).is_operator
+    class Media:
+        css = {"all": ["staff/staff.css"]}
 
 
 @admin.register(Member)
 class MemberAdmin(ServiceAdmin):
-    form = MemberForm
-    change_needs = delete_needs = Can.OWN
-    list_display = ["person", "role", "limit"]
+    form = SeatForm
+    change_needs = Can.OWN
+    list_display = ["person", "signs_in_as", "role", "limit"]
     list_select_related = ["user"]
     ordering = ["created_at"]
-    change_list_template = "money/members.html"
+    change_list_template = "staff/members.html"
+    change_form_template = "staff/member.html"
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        if self.has_change_permission(request, obj):
-            return ["role", "approval_limit_micros", "is_operator"]
-        return ["role", "limit"]
+        may_change = self.has_change_permission(request, obj)
+        return ["role", "approval_limit_micros" if may_change else "limit"]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         waiting = Invitation.objects.filter(company_id=id_in(self.company_id_of(request)))
-        invitations = waiting.order_by("-created_at")[:100] if self.allows(request, Can.OWN) else []
-        return super().changelist_view(request, {"invitations": invitations})
+        shown = MOST_LISTED if self.allows(request, Can.OWN) else 0
+        context: dict[str, Any] = {
+            "invitations": waiting.order_by("-created_at")[:shown],
+            "now": timezone.now(),
+        }
+        if actor_of(request).is_operator:
+            others = self.get_queryset(request).filter(user__is_operator=False)
+            context["operators"] = members.operators()[:MOST_LISTED]
+            context["candidates"] = others.select_related("user")[: 10 * MOST_LISTED]
+        return super().changelist_view(request, context)
+
+    @list_action
+    def name_operator(self, request: HttpRequest, actor: Actor) -> Done:
+        user = self.get_queryset(request).by_id(request.POST.get("member")).user
+        members.operator_set(actor=actor, user=user, is_operator=True)
+        return Done(_("%(name)s is an operator now.") % {"name": user})
+
+    @list_action
+    def remove_operator(self, request: HttpRequest, actor: Actor) -> Done:
+        actor.require_operator(_("who is an operator"))
+        if not (user := members.operators().filter(pk=id_in(request.POST.get("user"))).first()):
+            raise Missing(_("That person is not an operator."))
+        members.operator_set(actor=actor, user=user, is_operator=False)
+        return Done(_("%(name)s is no longer an operator.") % {"name": user}, self.list_url())
+
+    @row_action
+    def dismiss(self, request: HttpRequest, actor: Actor, member: Member) -> Done:
+        members.member_remove(actor=actor, member=member)
+        leads_to = reverse("admin:index") if member.user_id == actor.user_id else self.list_url()
+        return Done(_("%(name)s is no longer a member.") % {"name": member}, leads_to)
 
     @admin.display(description=gettext_lazy("Person"))
     def person(self, member: Member) -> str:
-        return display.who(member.user)
+        badge = display.pill(_("Operator")) if member.user.is_operator else ""
+        return format_html("{} {}", display.who(member.user), badge)
+
+    @admin.display(description=gettext_lazy("Signs in as"))
+    def signs_in_as(self, member: Member) -> str:
+        return format_html('<span class="muted">{}</span>', member.user.username)
 
     @admin.display(description=gettext_lazy("May approve up to"))
     def limit(self, member: Member) -> str:
@@ -83,9 +124,6 @@ class MemberAdmin(ServiceAdmin):
     def update(self, actor: Actor, row: Member, changes: dict[str, Any]) -> Member:
         return members.member_update(actor=actor, member=row, **changes)
 
-    def remove(self, actor: Actor, row: Member) -> None:
-        members.member_remove(actor=actor, member=row)
-
 
 class JoinForm(UserCreationForm):
     class Meta:
@@ -94,6 +132,11 @@ class JoinForm(UserCreationForm):
         labels = {"first_name": gettext_lazy("Your name")}
         help_texts = {"username": gettext_lazy("You sign in with this.")}
 
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["password1"].help_text = _("At least 8 characters, and not a common one.")
+        self.fields["password2"].help_text = ""
+
 
 @admin.register(Invitation)
 class InvitationAdmin(ServiceAdmin):
@@ -101,6 +144,7 @@ class InvitationAdmin(ServiceAdmin):
     view_needs = add_needs = Can.OWN
     fields = ["name", "role", "approval_limit_micros"]
     add_label = gettext_lazy("Invite a person")
+    save_new_label = gettext_lazy("Make the link")
 
     def get_urls(self) -> list[URLPattern]:
         accept = path("accept/<token>", accept_invitation, name=self.url_name("accept"))
@@ -120,7 +164,7 @@ class InvitationAdmin(ServiceAdmin):
 
     def response_add(self, request: HttpRequest, obj: Any, *args: Any) -> HttpResponse:
         """Shown in the reply itself, so that the link is never stored in a session or cookie."""
-        return self.show(request, "money/invited.html", _("Invitation"), invitation=obj)
+        return self.show(request, "staff/invited.html", _("Invitation"), invitation=obj)
 
     @row_action
     def revoke(self, request: HttpRequest, actor: Actor, invitation: Invitation) -> Done:
@@ -145,8 +189,8 @@ def accept_invitation(request: Any, token: str) -> HttpResponse:
             return redirect("admin:index")
     except DomainError as error:
         context = {"title": _("Invitation"), "problem": str(error)}
-        return render(request, "money/join.html", context, status=error.status)
+        return render(request, "staff/join.html", context, status=error.status)
     title = _("Join %(company)s") % {"company": invitation.company}
     return render(
-        request, "money/join.html", {"title": title, "invitation": invitation, "form": form}
+        request, "staff/join.html", {"title": title, "invitation": invitation, "form": form}
     )

@@ -13,6 +13,7 @@ MICROS_PER_CENT = 10_000
 MICROS_PER_DOLLAR = 1_000_000
 MAX_MICROS = (2**31 - 1) * MICROS_PER_CENT
 MAX_TYPED = 40
+USUAL_BUDGET = 50 * MICROS_PER_DOLLAR  # what a form proposes for a new agent's month
 
 _TYPED = re.compile(r"(?:us\$|usd|\$)? ?([0-9.,][0-9.,' ]*?) ?(k?) ?(?:usd|\$|dollars?)?")
 _WITH_POINT = re.compile(r"([0-9]*|[1-9][0-9]{0,2}(?:[,' ][0-9]{3})+)(?:\.([0-9]*))?")
@@ -85,3 +86,13 @@ class MoneyField(forms.Field):
         if value is None or isinstance(value, int):
             return value
         return parse_money(value, decimals=self.decimals) if value.strip() else None
+
+
+class LimitField(MoneyField):
+    """To a person $0 says "spend nothing", and to the API it says "no limit". So it is refused."""
+
+    def validate(self, value: int | None) -> None:
+        super().validate(value)
+        if value == 0:
+            problem = _("For no limit, leave the box empty. To stop all spending, pause instead.")
+            raise forms.ValidationError(problem)

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -53,8 +54,6 @@ def colleagues(actor: Actor, company_id: UUID) -> Iterator[Actor]:
 
 def member_update(*, actor: Actor, member: Member, **changes: Any) -> Member:
     with editing(actor, Can.OWN, member) as member:
-        if "is_operator" in changes:
-            _operator_set(actor, member, changes.pop("is_operator"))
         role = changes.get("role", member.role)
         if role == Role.OWNER:
             changes["approval_limit_micros"] = None  # an owner could lift it anyway
@@ -82,12 +81,26 @@ def _step_down(member: Member) -> None:
     Invitation.objects.filter(company_id=member.company_id, invited_by_id=member.user_id).delete()
 
 
-def _operator_set(actor: Actor, member: Member, is_operator: bool) -> None:
+def operators() -> QuerySet[User]:
+    return User.objects.filter(is_operator=True, is_active=True).order_by("date_joined")
+
+
+def operator_set(*, actor: Actor, user: User, is_operator: bool) -> None:
+    """Operators belong to the installation, so each of the person's companies records it."""
     actor.require_operator(_("who is an operator"))
-    if member.user_id == actor.user_id and not is_operator:
-        raise AgainstRule(_("Ask another operator to take this from you."), field="is_operator")
-    User.objects.filter(pk=member.user_id).update(is_operator=is_operator)
-    audit.record(actor, "member.updated", member, is_operator=is_operator)
+    with writing(None):
+        # No company's lock covers this, and two who step down at once must not both succeed.
+        others = [each for each in operators().select_for_update(no_key=True) if each != user]
+        if not (is_operator or others):
+            raise AgainstRule(_("This installation needs an operator. Name another one first."))
+        if not User.objects.filter(pk=user.pk, is_operator=not is_operator).update(
+            is_operator=is_operator
+        ):
+            return
+        action = "member.operator_named" if is_operator else "member.operator_removed"
+        for member in user.memberships.order_by("company_id"):
+            with writing(member.company_id):
+                audit.record(actor, action, member)
 
 
 def invitation_create(*, actor: Actor, company_id: UUID, **values: Any) -> tuple[Invitation, str]:

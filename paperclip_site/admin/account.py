@@ -1,5 +1,6 @@
 """A person's own name, time zone, language, password and API tokens."""
 
+from itertools import groupby
 from typing import Any
 
 from django import forms
@@ -15,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from companies.base.admin import Done, acting, page, typed
+from companies.base.admin import Done, ServiceForm, acting, page, typed
 from companies.base.errors import Missing
 from companies.base.models import id_in
 from companies.org.credentials import board_token_create
@@ -23,11 +24,27 @@ from companies.org.models import User
 from paperclip_site.middleware import time_zones
 from paperclip_site.sign_in import BY_LINK
 
+REGIONS = "Africa America Antarctica Arctic Asia Atlantic Australia Europe Indian Pacific".split()  # noqa: SIM905
 
-class PreferencesForm(forms.ModelForm):
+
+def _zone_choices() -> list[Any]:
+    """Places by region. Abbreviations and offsets are left out: their signs and seasons mislead."""
+    places = sorted(zone for zone in time_zones() if zone.partition("/")[0] in REGIONS)
+    by_region = groupby(places, lambda zone: zone.partition("/")[0])
+    return [
+        ("", _("Like this device")),
+        ("UTC", "UTC"),
+        *(
+            (region, [(zone, zone.partition("/")[2].replace("_", " ")) for zone in zones])
+            for region, zones in by_region
+        ),
+    ]
+
+
+class PreferencesForm(ServiceForm):
     time_zone = forms.ChoiceField(
         label=_("Time zone"),
-        choices=lambda: [("", _("Like this device")), *((z, z) for z in sorted(time_zones()))],
+        choices=_zone_choices,
         required=False,
     )
     language = forms.ChoiceField(
@@ -70,7 +87,7 @@ def account(request: Any) -> HttpResponse:
         request.session.pop(BY_LINK, None)
         messages.success(request, gettext("Your password is set."))
     elif preferences.is_valid():
-        preferences.instance.save(update_fields=preferences.changed_data)
+        User.objects.filter(pk=request.user.pk).update(**preferences.values())
         messages.success(request, _("Saved."))
     else:
         tokens = request.user.board_tokens.order_by("-created_at")[:100]

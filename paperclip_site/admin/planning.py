@@ -8,14 +8,24 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Count, Q
 from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from agents.budgets.selectors import daily_spend, month_of
 from agents.issues.models import Issue
-from companies.base.admin import ServiceAdmin, ServiceForm, actor_of, current_company
-from companies.base.admin.display import badge, meter, tree, who
+from companies.base.admin import (
+    Done,
+    ServiceAdmin,
+    ServiceForm,
+    actor_of,
+    current_company,
+    row_action,
+)
+from companies.base.admin.display import badge, tree, who
 from companies.base.admin.forms import renamed
 from companies.base.admin.settings_fields import BindingsField, check_no_half_mask, shown
 from companies.org.actor import Actor, Can
@@ -24,6 +34,7 @@ from companies.planning.models import Goal, Project
 from runs.admin.config_form import folder_warnings
 
 WORKSPACE = ("cwd", "repo_url", "repo_ref")
+MOST_SHOWN = 30
 
 
 def _counts(tasks: Any, *by: str) -> Any:
@@ -41,9 +52,14 @@ def goal_progress(company_id: Any) -> dict[UUID, Counter[str]]:
         goal__company_id=company_id
     ).values_list("project_id", "goal_id"):
         of_project[project_id].append(goal_id)
-    tasks = Issue.objects.filter(Q(goal__in=parents) | Q(project__in=of_project))
+    projects = Project.objects.filter(company_id=company_id)
+    by = ("project", "goal")  # asked apart, each is read from the index alone
+    counts = [
+        *_counts(Issue.objects.filter(project__in=projects), *by),
+        *_counts(Issue.objects.filter(project=None, goal__in=parents), *by),
+    ]
     progress: dict[UUID, Counter[str]] = defaultdict(Counter)
-    for goal_id, project_id, total, done in _counts(tasks, "goal", "project"):
+    for project_id, goal_id, total, done in counts:
         reached, level = set(), {goal_id} if goal_id else set(of_project[project_id])
         while level:
             reached |= level
@@ -53,20 +69,29 @@ def goal_progress(company_id: Any) -> dict[UUID, Counter[str]]:
     return progress
 
 
+def _with_counts(projects: Any) -> list[Any]:
+    found = {project.pk: project for project in projects}
+    counted = _counts(Issue.objects.filter(project__in=found), "project")
+    counts = {pk: Counter(all=total, done=done) for pk, total, done in counted}
+    for project in found.values():
+        project.counts = counts.get(project.pk, Counter())
+    return list(found.values())
+
+
 def _progress(counts: Counter[str]) -> str:
-    if not counts["all"]:
-        return format_html('<span class="muted">{}</span>', gettext("No tasks yet"))
-    told = gettext("%(done)s of %(all)s done") % counts
-    return format_html(
-        '<span class="progress">{}<span class="ref">{}</span></span>',
-        meter(counts["done"], counts["all"], "green"),
-        told,
-    )
+    return render_to_string("staff/progress.html", {"counts": counts})
+
+
+def _open_tasks(among: Q) -> Any:
+    tasks = Issue.objects.filter(among, status__in=[Issue.Status.BACKLOG, *Issue.ACTIVE])
+    shown = tasks.filter(hidden_at=None).select_related("assignee_agent", "assignee_user")
+    return shown.order_by("rank", "-number")[:MOST_SHOWN]
 
 
 @admin.register(Goal)
 class GoalAdmin(ServiceAdmin):
     add_needs = change_needs = delete_needs = Can.WORK
+    detail_template = "staff/goal.html"
     add_label = _("New goal")
     empty_message = _("Goals tell every agent why its work matters. Write the company’s first.")
     fields = ["title", "description", ("parent", "owner_agent"), ("level", "status")]
@@ -89,6 +114,19 @@ class GoalAdmin(ServiceAdmin):
         for goal in changelist.result_list:
             goal.counts = progress[goal.pk]
         return changelist
+
+    def detail(self, request: HttpRequest, goal: Goal) -> dict[str, Any]:
+        progress = goal_progress(goal.company_id)
+        children: list[Any] = list(goal.children.order_by("created_at")[: self.list_per_page])
+        for child in children:
+            child.counts = progress[child.pk]
+        projects = _with_counts(goal.projects.order_by("name")[:MOST_SHOWN])
+        return {
+            "counts": progress[goal.pk],
+            "children": children,
+            "projects": projects,
+            "tasks": _open_tasks(Q(goal=goal) | Q(goal=None, project__in=projects)),
+        }
 
     @admin.display(description=_("goal"))
     def goal(self, goal: Any) -> str:
@@ -152,15 +190,31 @@ class OperatorProjectForm(ServiceForm):
         return super().clean()
 
 
+class ProjectFilter(admin.SimpleListFilter):
+    """Archived projects are listed only when asked for."""
+
+    title, parameter_name = _("status"), "status"
+
+    def lookups(self, request: Any, model_admin: Any) -> Any:
+        return [*Project.Status.choices, ("archived", _("Archived"))]
+
+    def queryset(self, request: Any, queryset: Any) -> Any:
+        if self.value() == "archived":
+            return queryset.exclude(archived_at=None)
+        current = queryset.filter(archived_at=None)
+        return current.filter(status=self.value()) if self.value() else current
+
+
 @admin.register(Project)
 class ProjectAdmin(ServiceAdmin):
     add_needs = change_needs = Can.WORK
     delete_needs = Can.MANAGE
     raw_fields = ("variables", "repo_url")
+    detail_template = "staff/project.html"
     add_label = _("New project")
     empty_message = _("A project gathers the tasks that serve one end, such as a launch.")
     list_display = ["name", "standing", "lead", "due", "progress"]
-    list_filter = ["status"]
+    list_filter = [ProjectFilter]
     list_select_related = ["lead_agent"]
     search_fields = ordering = ["name"]
 
@@ -184,14 +238,29 @@ class ProjectAdmin(ServiceAdmin):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         changelist = super().get_changelist_instance(request)
-        projects = {project.pk: project for project in changelist.result_list}
-        counts = {
-            pk: Counter(all=total, done=done)
-            for pk, total, done in _counts(Issue.objects.filter(project__in=projects), "project")
-        }
-        for project in projects.values():
-            project.counts = counts.get(project.pk, Counter())
+        _with_counts(changelist.result_list)
         return changelist
+
+    def offer(self, rows: Any) -> Any:
+        return rows.filter(archived_at=None).order_by("name")
+
+    def detail(self, request: HttpRequest, project: Any) -> dict[str, Any]:
+        return {
+            "counts": _with_counts([project])[0].counts,
+            "goals": project.goals.order_by("created_at")[:MOST_SHOWN],
+            "tasks": _open_tasks(Q(company_id=project.company_id, project=project)),
+            "month": month_of(project),
+            "daily": daily_spend(project),
+        }
+
+    @row_action
+    def archive(self, request: HttpRequest, actor: Actor, project: Project) -> Done:
+        services.project_update(actor=actor, project=project, archived_at=timezone.now())
+        return Done(gettext("It is archived. Its tasks and spend stay."))
+
+    @row_action
+    def restore(self, request: HttpRequest, actor: Actor, project: Project) -> None:
+        services.project_update(actor=actor, project=project, archived_at=None)
 
     @admin.display(description=_("status"))
     def standing(self, project: Project) -> str:

@@ -2,13 +2,14 @@
 
 import os
 import shutil
+from contextlib import suppress
 from typing import Any, ClassVar
 from uuid import UUID
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html_join
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
@@ -21,6 +22,7 @@ from companies.base.admin.settings_fields import (
     check_no_half_mask,
     shown,
 )
+from companies.base.admin.widgets import JoinedHiddenInput
 from companies.base.api.bodies import Text
 from companies.base.api.wire import Json
 from companies.base.errors import DomainError
@@ -29,32 +31,51 @@ from companies.vault.bindings import Binding
 from runs.adapters.base import Adapter, Failure
 from runs.adapters.registry import ADAPTERS
 from runs.engine.checkouts import operator_folder
-from runs.engine.setup_check import check_setup
+from runs.engine.setup_check import check_setup, models_of
 
 PREFIX = "config_"
-EVERYDAY = ("model", "command", "args", "url", "apiBaseUrl", "apiKey", "authToken", "cwd", "env")
+UNREMEMBERED = {"autocomplete": "off", "spellcheck": "false"}  # a browser would keep a typed key
+EMPTY: tuple[Any, ...] = (None, "", [], {})
+SHORT = (serializers.IntegerField, serializers.BooleanField, serializers.ChoiceField)
+EVERYDAY = (
+    *("file", "provider", "model", "command", "args", "url", "apiBaseUrl", "apiKey", "authToken"),
+    *("tools", "askFirst", "cwd", "env"),
+)
 
 
-class Suggesting(forms.TextInput):
-    def __init__(self, suggestions: tuple[str, ...]) -> None:
-        super().__init__({"list": "models", "autocomplete": "off"})
-        self._suggestions = suggestions
+class TicksField(forms.MultipleChoiceField):
+    """Some of a few choices. Ticking none is a choice too, unlike leaving the setting out."""
 
-    def render(self, *args: Any, **options: Any) -> Any:
-        listed = format_html_join("", '<option value="{}">', ([name] for name in self._suggestions))
-        return super().render(*args, **options) + format_html(
-            '<datalist id="models">{}</datalist>', listed
-        )
+    hidden_widget = JoinedHiddenInput
+
+    def __init__(self, usual: Any, **options: Any) -> None:
+        super().__init__(widget=forms.CheckboxSelectMultiple({"class": "choices"}), **options)
+        self._usual = usual
+
+    def written(self, value: Any) -> Any:
+        return self._usual if value is None else value
 
 
 def _field(key: str, declared: Any, adapter: Adapter, company_id: UUID | None) -> forms.Field:
+    field = _bare_field(declared, company_id)
+    field.help_text = f"{declared.help_text or ''} {field.help_text}".strip()
+    field.widget.attrs |= {
+        "model": {"list": "models", "autocomplete": "off"},
+        "command": {"placeholder": adapter.program},
+    }.get(key, {})
+    return field
+
+
+def _bare_field(declared: Any, company_id: UUID | None) -> forms.Field:
     common = {"label": declared.label, "required": False}
     child = getattr(declared, "child", None)
     match declared:
         case Binding():
-            return BindingField(company_id, **common)
+            return BindingField(company_id, widget=forms.TextInput(UNREMEMBERED), **common)
         case serializers.DictField() if isinstance(child, Binding):
             return BindingsField(company_id, **common)
+        case serializers.ListField() if isinstance(child, serializers.ChoiceField):
+            return TicksField(declared.get_initial(), choices=child.choices.items(), **common)
         case serializers.ListField() if isinstance(child, serializers.CharField):
             return WordsField(**common)
         case serializers.BooleanField():
@@ -70,12 +91,20 @@ def _field(key: str, declared: Any, adapter: Adapter, company_id: UUID | None) -
         case Text():
             return forms.CharField(widget=forms.Textarea({"rows": 2}), **common)
         case serializers.CharField():
-            widget = Suggesting(adapter.models) if key == "model" else forms.TextInput()
-            widget.attrs |= {"placeholder": adapter.program} if key == "command" else {}
-            return forms.CharField(widget=widget, **common)
+            return forms.CharField(**common)
     return forms.JSONField(
         widget=forms.Textarea({"rows": 2, "class": "code"}), help_text="JSON", **common
     )
+
+
+def _first_problem(detail: Any) -> str:
+    if isinstance(detail, list):
+        return _first_problem(detail[0])
+    if not isinstance(detail, dict):
+        return str(detail)
+    part, problem = next(iter(detail.items()))
+    is_named = isinstance(part, str) and part != "non_field_errors"
+    return f"{part}: {_first_problem(problem)}" if is_named else _first_problem(problem)
 
 
 class ConfigForm(ServiceForm):
@@ -95,11 +124,17 @@ class ConfigForm(ServiceForm):
         return {name: self.cleaned_data[name] for name in names if name in self.cleaned_data}
 
     def clean(self) -> dict[str, Any] | None:
+        """The service checks the same rules, but could not say which box is wrong."""
+        declared = self.adapter.config().fields
         for name, value in self._edits().items():
             try:
                 check_no_half_mask(value)
+                if value not in EMPTY:
+                    declared[name.removeprefix(PREFIX)].run_validation(value)
             except forms.ValidationError as error:
                 self.add_error(name, error)
+            except serializers.ValidationError as error:
+                self.add_error(name, _first_problem(error.detail))
         return super().clean()
 
     def config(self) -> Json:
@@ -107,7 +142,7 @@ class ConfigForm(ServiceForm):
         config = dict(self.stored)
         for name, value in self._edits().items():
             config[name.removeprefix(PREFIX)] = value
-            if value in (None, "", [], {}):
+            if value in EMPTY and not isinstance(self.fields[name], TicksField):
                 del config[name.removeprefix(PREFIX)]
         return config
 
@@ -141,12 +176,21 @@ def setup_warnings(adapter: Adapter, config: Json) -> list[str]:
     return warnings
 
 
+def _model_options(adapter: Adapter, trial: dict[str, Any]) -> HttpResponse:
+    """Half-filled settings cannot be tried, and get the usual models."""
+    models = list(adapter.models)
+    if trial["company_id"]:
+        with suppress(DomainError):
+            models = models_of(**trial)
+    return HttpResponse(format_html_join("", '<option value="{}">', zip(models)))
+
+
 class ConfigAdmin(ServiceAdmin):
     """Edits `adapter_type` and `adapter_config`. `?runtime=` chooses the form."""
 
     change_form_template = "runs/config_form.html"
     raw_fields = ("adapter_config",)
-    own_fields: ClassVar[list[str]] = []
+    own_fields: ClassVar[list[Any]] = []
 
     def adapter_for(self, request: HttpRequest, row: Any) -> Adapter:
         name = request.GET.get("runtime") or getattr(row, "adapter_type", "")
@@ -156,12 +200,15 @@ class ConfigAdmin(ServiceAdmin):
         return actor_of(request).is_operator
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        keys = list(self.adapter_for(request, obj).config().fields)
-        everyday = [PREFIX + key for key in EVERYDAY if key in keys]
-        others = [PREFIX + key for key in keys if key not in EVERYDAY]
+        declared = self.adapter_for(request, obj).config().fields
+        everyday = [PREFIX + key for key in EVERYDAY if key in declared]
+        others = {PREFIX + key: field for key, field in declared.items() if key not in EVERYDAY}
+        short = [name for name, field in others.items() if isinstance(field, SHORT)]
+        advanced: list[Any] = [name for name in others if name not in short]
+        advanced += [tuple(short[at : at + 2]) for at in range(0, len(short), 2)]
         return [
             (None, {"fields": [*self.own_fields, *everyday]}),
-            (_("Advanced"), {"fields": others, "classes": ["collapse"]}),
+            (_("Advanced"), {"fields": advanced, "classes": ["collapse"]}),
         ]
 
     def get_form(self, request: Any, obj: Any = None, change: bool = False, **options: Any) -> Any:
@@ -179,6 +226,7 @@ class ConfigAdmin(ServiceAdmin):
         query = f"?runtime={adapter.name}&id={row.pk if row else ''}"
         context |= {"adapter": adapter, "adapters": ADAPTERS.values()}
         context |= {"check_url": self.list_url("check_settings") + query}
+        context |= {"has_model": PREFIX + "model" in context["adminform"].form.fields}
         return super().render_change_form(request, context, *args, **options)
 
     def inherited(self, row: Any, adapter: Adapter, config: Json) -> Json:
@@ -196,20 +244,24 @@ class ConfigAdmin(ServiceAdmin):
             for name, errors in form.errors.items()
             if name.startswith(PREFIX)
         ]
-        config, steps = self.inherited(row, form.adapter, form.config()), []
+        company_id, steps = self.company_id_of(request), []
+        config = self.inherited(row, form.adapter, form.config())
+        trial: dict[str, Any] = {
+            "actor": actor,
+            "company_id": company_id,
+            "adapter_type": form.adapter.name,
+            "config": config,
+            "stored": self.inherited(row, form.adapter, form.stored),
+        }
+        if "models" in request.GET:
+            return _model_options(form.adapter, trial)
         if problems or "test" not in request.POST:
             problems += setup_warnings(form.adapter, config)
-        elif (company_id := self.company_id_of(request)) is None:
+        elif company_id is None:
             problems = [_("Set up a company first. The test runs as part of one.")]
         else:
             try:
-                steps = check_setup(
-                    actor=actor,
-                    company_id=company_id,
-                    adapter_type=form.adapter.name,
-                    config=config,
-                    stored=self.inherited(row, form.adapter, form.stored),
-                )
+                steps = check_setup(**trial)
             except DomainError as error:
                 problems = [str(error)]
         return render(request, "runs/setup_steps.html", {"problems": problems, "steps": steps})

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
@@ -21,7 +22,8 @@ class ProfileAdmin(ConfigAdmin):
     empty_message = _(
         "A profile is what agents run on, such as “Claude Code, Sonnet”. Add the first."
     )
-    own_fields = ["name", "description"]
+    own_fields = [("name", "description")]
+    change_list_template = "staff/profiles.html"
     list_display = ["name", "runtime", "agent_count", "readiness"]
     ordering = ["name"]
 
@@ -34,6 +36,12 @@ class ProfileAdmin(ConfigAdmin):
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"name": self.adapter_for(request, None).label}
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **options: Any) -> Any:
+        if db_field.name == "description":
+            hint = gettext("What managers should choose it for")
+            return db_field.formfield(widget=forms.TextInput({"placeholder": hint}))
+        return super().formfield_for_dbfield(db_field, request, **options)
 
     def offer(self, rows: Any) -> Any:
         return rows.order_by("name").defer("adapter_config")
@@ -64,5 +72,15 @@ class ProfileAdmin(ConfigAdmin):
 
     @list_view
     def runtimes(self, request: HttpRequest) -> HttpResponse:
-        listings = sorted(catalogue(), key=lambda each: not (each.program and each.is_present))
-        return self.show(request, "runs/runtimes.html", gettext("Runtimes"), listings=listings)
+        every = catalogue()
+        groups = [
+            (_("Could not be loaded"), [each for each in every if each.error]),
+            (_("Installed on this machine"), [each for each in every if each.path]),
+            (
+                _("Nothing to install"),
+                [each for each in every if each.is_present and not each.program],
+            ),
+            (_("Not installed"), [each for each in every if each.program and not each.path]),
+        ]
+        shown = [(heading, listings) for heading, listings in groups if listings]
+        return self.show(request, "runs/runtimes.html", gettext("Runtimes"), groups=shown)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from agents.budgets.models import Limit, Price
 from companies.base.errors import AgainstRule
 from companies.org.members import member_remove, member_update
-from companies.org.models import Invitation, Member, User
+from companies.org.models import Company, Invitation, Member, User
 from tests.support import cast
 from tests.support.money import Desk, ask, limit, spend, waiting
 
@@ -52,6 +52,26 @@ def test_the_forecast_carries_the_last_weeks_pace_to_the_months_end(acme, owner)
         page = Desk(owner).read("budgets/limit/table/")
 
     assert "Over</span> $300.00" in page
+
+
+def test_one_off_approved_spend_is_not_expected_again(acme, owner):
+    acme.api.post(f"/approvals/{ask(acme, acme.as_agent(acme.hire()), 45_000)['id']}/approve")
+
+    rows = Desk(owner).get("/admin/budgets/limit/table/").context["rows"]
+
+    assert [(row.spent.micros, row.forecast) for row in rows] == [(450_000_000, 450_000_000)] * 2
+
+
+def test_costs_from_before_the_company_was_made_count_over_their_own_days(acme, owner):
+    now = datetime(2031, 4, 11, tzinfo=UTC)
+    agent = acme.hire()
+    Company.objects.update(created_at=now)
+    spend(acme, agent, 5000, occurredAt=(now - timedelta(days=5)).isoformat())
+
+    with patch.object(timezone, "now", return_value=now):
+        rows = Desk(owner).get("/admin/budgets/limit/table/").context["rows"]
+
+    assert rows[0].forecast == (50 + 20 * 10) * 1_000_000
 
 
 def test_only_those_who_may_set_budgets_and_prices_can(acme, rival, owner):
@@ -160,12 +180,6 @@ def test_someone_with_an_account_joins_with_it(acme, owner, rival):
     assert rival.api.get(acme.path)["name"] == "Acme"
 
 
-def test_a_company_keeps_an_owner_and_only_an_operator_names_another(acme, owner):
+def test_a_company_keeps_an_owner(acme, owner):
     with pytest.raises(AgainstRule):
         member_update(actor=cast.actor(owner), member=Member.objects.get(), role="viewer")
-    partner = cast.person("partner", acme, "owner")
-    path = f"/admin/org/member/{Member.objects.get(user=partner.user).pk}/change/"
-
-    for api, is_operator in [(partner, False), (owner, True)]:
-        Desk(api).post(path, {"role": "owner", "is_operator": "on"})
-        assert cast.actor(partner).is_operator == is_operator

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.admin.browsing import is_accessible
 from tests.support.api import until
 from tests.support.money import ask, incidents, limit, spend, summary, waiting
 from tests.support.office import FINISH, python, sh
@@ -143,6 +144,7 @@ def test_decisions_made_at_once_give_one_outcome(office):
     assert len(office.actions("approval.approved") + office.actions("approval.rejected")) == 1
 
 
+@pytest.mark.one_database
 def test_a_reviewer_goes_from_sign_in_to_a_decided_request_in_three_clicks(server, office, page):
     request = ask(office, office.as_agent(office.hire(budgetMonthlyCents=100_000)), 45_000)
     server.shell(f"""
@@ -157,6 +159,7 @@ Member.objects.create(company_id="{office.id}", user=rita, role="reviewer")
     page.get_by_role("button", name="Sign in").click()
     page.get_by_role("link", name="Buy a domain").first.click()
     page.get_by_text("If approved as asked, $550.00 is left.").wait_for()
+    assert is_accessible(page)
     page.get_by_role("button", name="Approve").click()
 
     page.get_by_text("Approved: Buy a domain").wait_for()

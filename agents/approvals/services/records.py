@@ -13,6 +13,7 @@ from agents.wakes.services import wake_request
 from companies.activity import audit
 from companies.base.api.wire import Json, plain
 from companies.org.actor import Actor
+from companies.org.amounts import to_cents
 
 _WAKE_REASONS: dict[str, str] = {
     Approval.Status.APPROVED: Reason.APPROVED,
@@ -44,7 +45,7 @@ def request_open(
     approval.title = _title(approval, payload)
     approval.save(force_insert=True)
     approval.issues.add(*issue_ids)
-    audit.record(actor, "approval.created", approval, type=approval.type)
+    audit.record(actor, "approval.created", approval, type=approval.type, **_amount(approval))
     return approval
 
 
@@ -63,7 +64,13 @@ def request_revise(actor: Actor, approval: Approval, *, payload: Json, **values:
         version=approval.version + 1,
         **values,
     )
-    audit.record(actor, "approval.resubmitted", approval, version=approval.version)
+    audit.record(
+        actor, "approval.resubmitted", approval, version=approval.version, **_amount(approval)
+    )
+
+
+def _amount(approval: Approval) -> Json:
+    return {"amount_cents": approval.amount_micros and to_cents(approval.amount_micros)}
 
 
 def request_close(actor: Actor, approval: Approval, status: str, note: str, **details: Any) -> None:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from agents.budgets.amounts import MoneyField
+from agents.budgets.amounts import LimitField
 from agents.budgets.models import Limit, Scope
 from agents.budgets.periods import this_month
 from agents.budgets.selectors.figures import Cost, months_of, open_incidents, still_to_come
@@ -49,6 +49,13 @@ class Row:
         return f"{PREFIX}{self.scope_type}:{self.scope_id}:{self.window}"
 
     @property
+    def address(self) -> str:
+        opts = SCOPE_MODELS[self.scope_type]._meta
+        if self.scope_type == Scope.COMPANY:
+            return reverse("admin:budgets_spend")
+        return reverse(f"admin:{opts.app_label}_{opts.model_name}_change", args=[self.scope_id])
+
+    @property
     def typed(self) -> str:
         return as_typed(self.standing.limit.micros) if self.standing else ""
 
@@ -72,7 +79,7 @@ class LimitForm(forms.Form):
     window = forms.ChoiceField(
         label=gettext_lazy("Period"), choices=Limit.Window, initial=Limit.Window.LIFETIME
     )
-    amount = MoneyField(label=gettext_lazy("Limit"))
+    amount = LimitField(label=gettext_lazy("Limit"))
 
     def __init__(self, names: dict[str, dict[UUID, str]], data: Any = None) -> None:
         super().__init__(data)
@@ -122,7 +129,7 @@ def show(request: Any, company: Company) -> HttpResponse:
     monthly = [row for row in shown if row.window == Limit.Window.MONTH]
     for kind in {row.scope_type for row in monthly}:
         alike = [row for row in monthly if row.scope_type == kind]
-        coming = still_to_come(kind, [row.scope_id for row in alike], since=company.created_at)
+        coming = still_to_come(company, kind, [row.scope_id for row in alike])
         for row in alike:
             row.forecast = row.spent.micros + coming[row.scope_id]
     stopped = open_incidents(company.pk).exclude(approval=None)[:5]
@@ -154,21 +161,14 @@ def _save_one(request: Any, company: Company, field: str, typed: str, shown: str
     _prefix, kind, pk, window = field.split(":")
     scope = _scope(company, kind if window in Limit.Window.values else "", pk)
     try:
-        micros, before = (MoneyField(required=False).clean(text) for text in (typed, shown))
+        micros, before = (LimitField(required=False).clean(text) for text in (typed, shown))
     except forms.ValidationError as error:
         raise Invalid(f"{scope}: {error.messages[0]}") from error
-    _check_is_not_zero(micros)
     stored = Limit.objects.filter(scope_id=scope.pk, window=window).first()
     if (stored.micros if stored else 0) not in (before or 0, micros or 0):
         message = _("Someone changed the budget of %(name)s after you opened the page. Reload it.")
         raise Conflict(message % {"name": scope})
     limit_set(actor=actor_of(request), scope=scope, window=window, micros=micros or 0)
-
-
-def _check_is_not_zero(micros: int | None) -> None:
-    """To a person $0 says "spend nothing", and to the API it says "no limit"."""
-    if micros == 0:
-        raise Invalid(_("For no limit, leave the box empty. To stop all spending, pause instead."))
 
 
 def add(request: Any, company: Company) -> HttpResponse:
@@ -178,7 +178,6 @@ def add(request: Any, company: Company) -> HttpResponse:
 
     def add_limit() -> Done:
         given = cleaned(LimitForm(_names(company), request.POST))
-        _check_is_not_zero(given["amount"])
         scope = _scope(company, *given["scope"].split(":"))
         if given["task"]:
             scope = Issue.objects.need(company=company, identifier=given["task"].upper())

@@ -25,6 +25,8 @@ from companies.org.actor import Actor, Can
 from companies.org.models import Company
 
 MOST_LISTED = 2000
+OWN_COLUMNS = [field.name for field in Limit._meta.concrete_fields]
+SCOPE_NAMES = ["company__name", "agent__name", "project__name", "issue__identifier", "issue__title"]
 RAISE = "raise_budget_and_resume"
 POLICY = Shape(
     Limit,
@@ -117,7 +119,7 @@ def set_policy(actor: Actor, company: Company, body: Json) -> Json:
 @api.get("companies/<company>/budgets/overview")
 def get_overview(company: Company) -> Json:
     limits = Limit.objects.filter(company_id=company.pk, micros__gt=0).order_by("created_at")
-    limits = limits.select_related(*Scope.values)[:MOST_LISTED]
+    limits = limits.select_related(*Scope.values).only(*OWN_COLUMNS, *SCOPE_NAMES)[:MOST_LISTED]
     counts = budget_counts(company.pk)
     return {
         "companyId": company.pk,

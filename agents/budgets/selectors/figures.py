@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Min, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.budgets.amounts import format_money, to_cents
-from agents.budgets.models import Incident, Limit, Scope, Tally
-from agents.budgets.periods import DAY, Days, midnight, month_after, this_month, today
+from agents.budgets.models import CostEvent, Incident, Limit, Scope, Tally
+from agents.budgets.periods import DAY, Days, day_of, midnight, month_after, this_month, today
 from agents.budgets.standing import figures, sums, used_by_run
 from agents.budgets.usage import TOKEN_KINDS
 from agents.staff.models import Agent
 from companies.base.api.wire import Json, camel
 from companies.base.models import id_in
 from companies.base.prepared import prepared
+from companies.org.models import Company
 
 PACE_DAYS = 7
 
@@ -87,15 +88,25 @@ def monthly_figures(scope_type: str, ids: list[UUID]) -> dict[UUID, Json]:
     }
 
 
-def still_to_come(scope_type: str, ids: list[UUID], *, since: datetime) -> Counter[UUID]:
-    """What each would spend in the rest of the month, at the pace of the last week or `since`."""
+def still_to_come(company: Company, scope_type: str, ids: list[UUID]) -> Counter[UUID]:
+    """What each would spend in the rest of the month, at the pace of the last week.
+
+    A younger company's pace is over its own age. Approved spend is one-off, and so no part of it.
+    """
     now, week = timezone.now(), Days.latest(PACE_DAYS + 1)
+    first_day = _days_of(company, week).aggregate(day=Min("start", default=week.end))["day"]
+    began = company.created_at if first_day >= day_of(company.created_at) else midnight(first_day)
     share = (midnight(month_after(today())) - now) / max(
-        now - max(midnight(week.first), since), DAY
+        now - max(midnight(week.first), began), DAY
     )
     tallies = _tallies(scope_type, ids, Tally.Period.DAY)
     rows = tallies.filter(start__range=(week.first, week.last)).values_list("subject")
-    return Counter({key: round(total * share) for key, total in rows.annotate(Sum("micros"))})
+    spent = Counter(dict(rows.annotate(Sum("micros"))))
+    approved = CostEvent.objects.filter(
+        company=company, basis=CostEvent.Basis.APPROVED, occurred_at__gte=midnight(week.first)
+    )
+    spent -= Counter(dict(approved.values_list(scope_type).annotate(Sum("micros"))))
+    return Counter({key: round(total * share) for key, total in spent.items()})
 
 
 def lifetime_of(scope_type: str, scope_id: UUID) -> Counter[str]:

@@ -110,5 +110,6 @@ def breakdown(company_id: UUID, dimension: str, days: Days, total: Counter[str])
 
 
 def finished_tasks(days: Days, **lookup: Any) -> Any:
+    """Only a task that is done has a `completed_at`."""
     during = {"completed_at__gte": midnight(days.first), "completed_at__lt": midnight(days.end)}
-    return Issue.objects.filter(status=Issue.Status.DONE, **during, **lookup)
+    return Issue.objects.filter(**during, **lookup)

@@ -98,7 +98,7 @@ class Issue(CompanyRecord):
     )
     assignee_agent = link("staff.Agent", _("agent"), "issues", db_index=False)
     assignee_user = link("org.User", _("person"), "issues")
-    project = link("planning.Project", _("project"), "issues")
+    project = link("planning.Project", _("project"), "issues", db_index=False)
     goal = link("planning.Goal", _("goal"), "issues")
     parent = link("self", _("part of"), "children")
     blocked_by = models.ManyToManyField(
@@ -177,6 +177,8 @@ class Issue(CompanyRecord):
             ),
             models.Index(fields=["company", "title"]),
             models.Index(fields=["assignee_agent", "status"]),
+            # The progress of projects and goals is counted from this alone.
+            models.Index(fields=["project", "goal", "status"]),
         ]
 
     def __str__(self) -> str:

@@ -45,7 +45,7 @@ def agent_create(*, actor: Actor, company_id: UUID, pending: bool = False, **val
         values = _admit(proposer, Agent(company_id=company_id), values)
         status = Agent.Status.PENDING_APPROVAL if pending else Agent.Status.IDLE
         agent = Agent.objects.create(company_id=company_id, status=status, **values)
-        audit.record(actor, "agent.created", agent)
+        audit.record(actor, "agent.created", agent, status=status)
         _restart_timer(agent)
     return agent
 
@@ -75,13 +75,14 @@ def agent_update(
     return agent
 
 
-def agent_roll_back(*, actor: Actor, revision: ConfigRevision) -> Agent:
-    """Go back to the settings that a revision left, under the rules of any other change."""
+def agent_roll_back(*, actor: Actor, revision: ConfigRevision, to_before: bool = False) -> Agent:
+    """Go back to the settings that a revision left or found, under the rules of any change."""
+    target = revision.before if to_before else revision.after
     with editing(actor, Can.MANAGE, revision.agent) as agent:
         now = settings_of(agent)
-        wanted = {name: value for name, value in revision.after.items() if value != now[name]}
+        wanted = {name: value for name, value in target.items() if value != now[name]}
         if wanted.keys() & RUNTIME:
-            wanted |= {name: revision.after[name] for name in RUNTIME}
+            wanted |= {name: target[name] for name in RUNTIME}
         wanted |= {name: as_uuid(wanted[name]) for name in wanted if name.endswith("_id")}
         try:
             return agent_update(

@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from agents.staff.models import Agent, Memory
 from companies.activity import audit
-from companies.base.errors import AgainstRule, Invalid
+from companies.base.errors import AgainstRule, Conflict, Invalid
 from companies.base.models import delete_or_explain
 from companies.base.writes import editing
 from companies.org.actor import Actor, Can
@@ -15,7 +15,10 @@ MAX_KEY = 200
 MAX_VALUE = 20_000
 
 
-def memory_set(*, actor: Actor, agent: Agent, key: str, value: str) -> Memory:
+def memory_set(
+    *, actor: Actor, agent: Agent, key: str, value: str, seen: str | None = None
+) -> Memory:
+    """A page gives `seen`: the ISO time of the note that it showed, or nothing for a new one."""
     with editing(actor, _permission(actor, agent), agent) as agent:
         key, value = conceal(agent.company_id, [key.strip(), value])
         if not (0 < len(key) <= MAX_KEY and key.isprintable()) or "/" in key:
@@ -29,6 +32,12 @@ def memory_set(*, actor: Actor, agent: Agent, key: str, value: str) -> Memory:
                 _("A note holds at most %(most)s characters.") % {"most": MAX_VALUE}, field="value"
             )
         if memory := agent.memories.filter(key=key).first():
+            if seen is not None and seen != memory.updated_at.isoformat():
+                raise Conflict(
+                    _("This note changed after you opened the page. Reload to see it.")
+                    if seen
+                    else _("There is a note about that already. Edit that one.")
+                )
             if not memory.change(value=value):
                 return memory
         elif agent.memories.count() >= MAX_MEMORIES:

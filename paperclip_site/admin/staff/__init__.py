@@ -1,3 +1,3 @@
-from paperclip_site.admin.staff import agents, skills
+from paperclip_site.admin.staff import agents, secrets, skills
 
-__all__ = ["agents", "skills"]
+__all__ = ["agents", "secrets", "skills"]

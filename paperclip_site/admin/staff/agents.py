@@ -1,7 +1,8 @@
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -13,15 +14,28 @@ from agents.staff.models import Agent
 from agents.staff.services.agents import agent_delete, agent_update
 from agents.staff.services.status import agent_pause, agent_resume
 from companies.base.admin import current_company, list_view, picked
-from companies.base.admin.display import tree
+from companies.base.admin.display import admin_url
 from companies.base.admin.routing import marked_urls
 from companies.org.actor import Actor, Can
+from paperclip_site.admin.staff.chart import org_chart
 from paperclip_site.admin.staff.forms import AgentForm, HireForm
 from paperclip_site.admin.staff.profile_page import AgentPageAdmin
 from paperclip_site.admin.staff.runtime import AgentRuntimeAdmin
 from paperclip_site.admin.why import why_agents
 
-MOST_CHARTED = 1000
+
+class StatusFilter(admin.SimpleListFilter):
+    """Those who have left are listed only when asked for."""
+
+    title, parameter_name = _("status"), "status"
+
+    def lookups(self, request: Any, model_admin: Any) -> Any:
+        return [each for each in Agent.Status.choices if each[0] != Agent.Status.ACTIVE]
+
+    def queryset(self, request: Any, queryset: Any) -> Any:
+        if self.value():
+            return queryset.filter(status=self.value())
+        return queryset.exclude(status=Agent.Status.TERMINATED)
 
 
 @admin.register(Agent)
@@ -33,7 +47,7 @@ class AgentAdmin(AgentPageAdmin):
     empty_message = _("Nobody works here yet. Hire an agent, and give it a first task.")
     change_list_template = "staff/list.html"
     list_display = ["name"]
-    list_filter = ["status", picked("reports_to")]
+    list_filter = [StatusFilter, picked("reports_to")]
     list_select_related = ["profile"]
     search_fields = ["name", "title"]
     ordering = ["name"]
@@ -83,6 +97,13 @@ class AgentAdmin(AgentPageAdmin):
     def create(self, actor: Actor, company_id: Any, values: dict[str, Any]) -> Agent:
         return agent_hire(actor=actor, company_id=company_id, **values)[0]
 
+    def response_add(self, request: HttpRequest, obj: Any, *args: Any) -> HttpResponse:
+        told = (
+            gettext("%(name)s is hired.") if obj.on_duty else gettext("You asked to hire %(name)s.")
+        )
+        messages.success(request, told % {"name": obj})
+        return redirect(admin_url(obj))
+
     def update(self, actor: Actor, row: Agent, changes: dict[str, Any]) -> Agent:
         return agent_update(actor=actor, agent=row, **changes)
 
@@ -112,25 +133,5 @@ class AgentAdmin(AgentPageAdmin):
 
     @list_view
     def chart(self, request: HttpRequest) -> HttpResponse:
-        """Each leader, over one column for each of their teams. That stays readable at any size."""
-        staff = self.offer(self.get_queryset(request)).only(
-            "name", "title", "role", "status", "reports_to"
-        )
-        agents = list(staff[: MOST_CHARTED + 1])
-        leaders: list[Any] = []
-        alone = []
-        for agent in tree(agents[:MOST_CHARTED], "reports_to_id"):
-            agent.url = f"{self.list_url()}{agent.pk}/change/"
-            if agent.depth == 0 and not agent.below:
-                alone.append(agent)
-            elif agent.depth == 0:
-                agent.teams, agent.direct = [], []
-                leaders.append(agent)
-            elif agent.depth > 1:
-                leaders[-1].teams[-1].append(agent)
-            elif agent.below:
-                leaders[-1].teams.append([agent])
-            else:
-                leaders[-1].direct.append(agent)
-        context = {"leaders": leaders, "alone": alone, "is_cut": len(agents) > MOST_CHARTED}
-        return self.show(request, "staff/chart.html", gettext("Agents"), is_chart=True, **context)
+        chart = org_chart(self.offer(self.get_queryset(request)), self.list_url())
+        return self.show(request, "staff/chart.html", gettext("Agents"), is_chart=True, **chart)

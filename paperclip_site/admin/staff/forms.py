@@ -1,19 +1,24 @@
+from datetime import timedelta
 from typing import Any
 
 from django import forms
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils import timezone
+from django.utils.html import format_html_join
+from django.utils.text import Truncator
+from django.utils.timesince import timeuntil
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from agents.budgets.amounts import MICROS_PER_CENT, MoneyField
-from agents.staff.models import Skill
+from agents.budgets.amounts import MICROS_PER_CENT, LimitField, MoneyField
+from agents.staff.models import RuntimeProfile, Skill
 from agents.staff.policy import LONGEST_INTERVAL_SEC, Policy
 from agents.wakes.models import Source
 from companies.base.admin import ServiceForm, actor_of, current_company
 from companies.base.admin.widgets import Cards, JoinedHiddenInput, explained
+from companies.org.actor import Can
+from companies.org.amounts import USUAL_BUDGET
 
-USUAL_BUDGET = 50_000_000
 RHYTHMS = {
     "work": (_("When given work"), _("Starts when it gets a task, a message or an answer.")),
     "timer": (_("On a timer"), _("Also looks at its work at regular times.")),
@@ -30,6 +35,18 @@ def rhythm_of(policy: Policy) -> str:
     if policy.timer_sec:
         return "timer"
     return "work" if Source.ASSIGNMENT in policy.wakes_on else "cautious"
+
+
+def rhythm_in_words(policy: Policy) -> str:
+    if not policy.timer_sec:
+        return str(RHYTHMS[rhythm_of(policy)][0])
+    now = timezone.now()
+    span = timeuntil(now + timedelta(seconds=max(policy.timer_sec, 60)), now)
+    return gettext("On a timer, %(span)s apart") % {"span": span}
+
+
+def _described(profile: RuntimeProfile) -> str:
+    return Truncator(" · ".join(filter(None, [profile.name, profile.description]))).chars(120)
 
 
 class RhythmForm(ServiceForm):
@@ -64,6 +81,18 @@ class RhythmForm(ServiceForm):
             field.help_text = "" if field.choices else gettext("The company has no skills yet.")
         if manager := self.fields.get("reports_to"):
             manager.empty_label = gettext("Nobody")  # type: ignore[attr-defined]
+        if profile := self.fields.get("profile"):
+            profile.label_from_instance = _described  # type: ignore[attr-defined]
+            profile.help_text = self._more_profiles()
+
+    def _more_profiles(self) -> str:
+        if not actor_of(self.request).is_operator:
+            return gettext("The operator of this installation adds to this list.")
+        links = [
+            (reverse("admin:connect_model"), gettext("Connect a model with a key")),
+            (reverse("admin:staff_runtimeprofile_runtimes"), gettext("Set up another runtime")),
+        ]
+        return format_html_join(" · ", '<a class="link" href="{}">{}</a>', links)
 
     def heartbeat_changes(self, values: dict[str, Any]) -> dict[str, Any]:
         rhythm, minutes = values.pop("rhythm", ""), values.pop("minutes", None)
@@ -85,7 +114,7 @@ class RhythmForm(ServiceForm):
 
 
 class HireForm(RhythmForm):
-    budget = MoneyField(
+    budget = LimitField(
         label=_("Monthly budget"),
         initial=USUAL_BUDGET,
         required=False,
@@ -100,13 +129,6 @@ class HireForm(RhythmForm):
         )
         profile: Any = self.fields["profile"]
         profile.required, profile.empty_label = True, None
-        if actor_of(self.request).is_operator:
-            address = reverse("admin:staff_runtimeprofile_runtimes")
-            profile.help_text = format_html(
-                '<a class="link" href="{}">{}</a>', address, gettext("Add something else to run on")
-            )
-        else:
-            profile.help_text = gettext("The operator of this installation adds to this list.")
 
     def values(self) -> dict[str, Any]:
         values = super().values()
@@ -136,11 +158,24 @@ class AgentForm(RhythmForm):
             "daily_tokens": policy.max_daily_tokens,
             "daily_spend": None if cents is None else cents * MICROS_PER_CENT,
         }
-        if profile := self.fields.get("profile"):
-            profile.empty_label = gettext("Settings of its own")  # type: ignore[attr-defined]
-            self.fields["instructions"].help_text = gettext(
-                "After a change, its next run starts a fresh conversation."
-            )
+        if "profile" not in self.fields:  # someone who may only read
+            return
+        actor = actor_of(self.request)
+        profile: Any = self.fields["profile"]
+        may_have_none = actor.is_operator or not self.instance.profile_id
+        profile.empty_label = gettext("Settings of its own") if may_have_none else None
+        self.fields["instructions"].help_text = gettext(
+            "After a change, its next run starts a fresh conversation."
+        )
+        self.fields["capabilities"].widget.attrs["rows"] = 2
+        self.fields["capabilities"].help_text = gettext(
+            "Colleagues read this when they hand out work."
+        )
+        for name in ("daily_spend", "daily_runs", "daily_tokens"):
+            self.fields[name].widget.attrs["placeholder"] = gettext("No limit")
+            if not actor.can(Can.BUDGET, self.instance.company_id):
+                self.fields[name].disabled = True
+                self.fields[name].help_text = gettext("An owner or a budget reviewer sets this.")
 
     def heartbeat_changes(self, values: dict[str, Any]) -> dict[str, Any]:
         changes = super().heartbeat_changes(values)

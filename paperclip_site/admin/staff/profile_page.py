@@ -4,11 +4,11 @@ from datetime import timedelta
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from agents.budgets.amounts import format_money
-from agents.budgets.selectors import month_of
+from agents.budgets.selectors import daily_spend, month_of
 from agents.issues.models import Issue
 from agents.issues.services.creating import issue_create
 from agents.staff.models import Agent, Skill
@@ -20,8 +20,8 @@ from companies.base.admin import Done, ServiceAdmin, current_company, row_action
 from companies.base.admin.display import admin_url
 from companies.base.writes import writing
 from companies.org.actor import Actor
-from companies.vault.concealment import conceal
-from paperclip_site.admin.staff.forms import RHYTHMS, rhythm_of
+from paperclip_site.admin.staff.forms import rhythm_in_words
+from paperclip_site.admin.staff.history import settings_history
 from paperclip_site.admin.why import why_agents
 from runs.adapters.registry import ADAPTERS
 from runs.admin.runs import BULKY, started
@@ -36,20 +36,6 @@ TABS = {
     "history": gettext_lazy("Settings history"),
     "advanced": gettext_lazy("Advanced"),
 }
-SETTINGS = {
-    "name": gettext_lazy("Name"),
-    "title": gettext_lazy("Job title"),
-    "role": gettext_lazy("Role"),
-    "capabilities": gettext_lazy("Good at"),
-    "instructions": gettext_lazy("Instructions"),
-    "desired_skills": gettext_lazy("Skills"),
-    "reports_to_id": gettext_lazy("Manager"),
-    "profile_id": gettext_lazy("Runs on"),
-    "adapter_type": gettext_lazy("Runtime"),
-    "adapter_config": gettext_lazy("Runtime settings"),
-    "runtime_config": gettext_lazy("When it works, and its limits"),
-}
-READABLE = ("name", "title", "role", "capabilities", "instructions", "desired_skills")
 
 
 def track_record(agent: Agent) -> dict[str, Any]:
@@ -71,25 +57,6 @@ def track_record(agent: Agent) -> dict[str, Any]:
     }
 
 
-def settings_history(agent: Agent) -> list[Any]:
-    """Each revision gets `changes`. Runtime settings hold secrets, so those are only named."""
-    revisions: list[Any] = list(agent.revisions.order_by("-created_at")[:30])
-    values = [
-        [
-            [name, *([revision.before[name], revision.after[name]] if name in READABLE else [])]
-            for name in SETTINGS
-            if revision.before[name] != revision.after[name]
-        ]
-        for revision in revisions
-    ]
-    for revision, changes in zip(revisions, conceal(agent.company_id, values), strict=True):
-        revision.changes = [
-            (SETTINGS[name], [", ".join(v) if isinstance(v, list) else v for v in sides])
-            for name, *sides in changes
-        ]
-    return revisions
-
-
 class AgentPageAdmin(ServiceAdmin):
     detail_template = "staff/agent.html"
 
@@ -106,8 +73,8 @@ class AgentPageAdmin(ServiceAdmin):
             "tab": tab if tab in TABS else "",
             "record": track_record(agent),
             "month": month,
-            "budget": format_money(month.budget),
-            "rhythm": RHYTHMS[rhythm_of(agent.policy)][0],
+            "daily": lambda: daily_spend(agent),
+            "rhythm": rhythm_in_words(agent.policy),
             "runs_on": agent.profile or getattr(ADAPTERS.get(agent.adapter_type), "label", ""),
             "tasks": tasks.order_by("rank", "-number")[:12],
             "runs": agent.runs.select_related("issue").defer(*BULKY).order_by("-created_at")[:10],
@@ -120,6 +87,8 @@ class AgentPageAdmin(ServiceAdmin):
 
     @row_action
     def run_now(self, request: HttpRequest, actor: Actor, agent: Agent) -> Done:
+        if agent.adapter_type == "python" and not request.POST.get("issue"):
+            return Done(location=reverse("admin:run_agent", args=[agent.pk]))
         tasks = Issue.objects.filter(company_id=agent.company_id)
         issue = tasks.by_id(request.POST["issue"]) if request.POST.get("issue") else None
         done = started(agent_wake(actor=actor, agent=agent, issue=issue))
@@ -169,9 +138,8 @@ class AgentPageAdmin(ServiceAdmin):
 
     @row_action
     def remember(self, request: HttpRequest, actor: Actor, agent: Agent) -> Done:
-        memory_set(
-            actor=actor, agent=agent, key=typed(request, "key"), value=typed(request, "value")
-        )
+        note = {name: typed(request, name) for name in ("key", "value", "seen")}
+        memory_set(actor=actor, agent=agent, **note)
         return Done(_("Saved."))
 
     @row_action
@@ -180,8 +148,9 @@ class AgentPageAdmin(ServiceAdmin):
 
     @row_action
     def roll_back(self, request: HttpRequest, actor: Actor, agent: Agent) -> Done:
-        agent_roll_back(actor=actor, revision=agent.revisions.by_id(request.POST.get("revision")))
-        return Done(_("Those settings are back."))
+        revision = agent.revisions.by_id(request.POST.get("revision"))
+        agent_roll_back(actor=actor, revision=revision, to_before=True)
+        return Done(_("The earlier settings are back."))
 
     @row_action
     def add_key(self, request: HttpRequest, actor: Actor, agent: Agent) -> HttpResponse:

@@ -85,7 +85,7 @@ def _decisions(company: Company) -> list[list[Need]]:
     requests = Approval.objects.filter(company=company, status=Approval.Status.PENDING)
     warnings = open_incidents(company.pk).filter(approval=None)[: MOST_OF_A_KIND + 1]
     return [
-        [Need("request", approval) for approval in _oldest(requests)],
+        [Need("request", approval) for approval in _oldest(requests.select_related("limit"))],
         [Need("budget", each, _warning(each)) for each in warnings],
     ]
 

@@ -177,10 +177,10 @@ def test_a_larger_company_costs_no_more_queries(acme, tab):
 
     def counts_after_adding(number):
         for _ in range(number):
-            furnish(acme)
+            made = furnish(acme)
             acme.task(parentId=first.issue.pk, assigneeUserId=acme.api.user.pk)
             acme.comment({"id": first.issue.pk}, "More")
-            money.ask(acme, acme.api)
+            money.ask(acme, acme.as_agent({"id": made.agent.pk}, {"id": made.run.pk}))
         counts = {}
         for url in urls:
             with CaptureQueriesContext(connection) as queries:

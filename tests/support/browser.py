@@ -33,4 +33,4 @@ def watched_page(browser, **options):
     page.on("request", watch)
     yield page
     context.close()
-    assert problems == []
+    assert problems == [], problems

@@ -9,6 +9,7 @@ import pytest
 
 from runs.engine import confinement
 from runs.engine.admission import start_ready_runs
+from runs.engine.lease import Lease
 from tests.support.office import Office, python
 from tests.support.programs import absent
 
@@ -151,6 +152,7 @@ def test_where_nothing_can_confine_runs_wait_until_the_operator_allows_it(
 ):
     monkeypatch.setattr(confinement, "is_available", lambda: False)
     run = acme.wake(acme.hire({"command": "no-such-program"}))
+    Lease().renew()
 
     start_ready_runs()
     assert "PAPERCLIP_CONFINEMENT=off" in acme.run(run)["waitingReason"]

@@ -7,6 +7,7 @@ _to_login = RedirectView.as_view(pattern_name="admin:login")
 
 urlpatterns: list = [
     path("login/", _to_login, name="account_login"),
+    path("leave/", _to_login, name="account_logout"),
     path("signup/", _to_login, name="account_signup"),
     path("signup/sso/", _to_login, name="socialaccount_signup"),
     path("cancelled/", _to_login, name="socialaccount_login_cancelled"),

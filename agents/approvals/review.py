@@ -1,6 +1,5 @@
 """What a person needs to know to decide a request."""
 
-import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -18,11 +17,14 @@ from agents.budgets.selectors.reports import finished_tasks
 from agents.budgets.services.ledger import charged_to
 from agents.budgets.standing import Standing, limits_on, standings
 from agents.staff.models import Agent, RuntimeProfile
+from agents.staff.policy import Policy
+from agents.staff.rhythms import policy_in_words
 from agents.staff.runtimes import RUNTIMES
 from companies.base.api.wire import Json
 from companies.base.errors import DomainError
 from companies.base.models import id_in
 from companies.org.actor import Actor
+from companies.org.members import Panel
 
 RECENT_DAYS = 30
 _SHOWN_ELSEWHERE = {"amountCents", "amountUsd"}
@@ -50,10 +52,10 @@ def effect(approval: Approval) -> str:
     return _("The requester is told yes. No money is booked, and no agent or budget changes.")
 
 
-def why_not(actor: Actor, approval: Approval, *, approving: bool) -> str:
+def why_not(actor: Actor, approval: Approval, panel: Panel, *, approving: bool) -> str:
     """Why this person cannot give that answer, or nothing if they can."""
     try:
-        check_may_decide(actor, approval, approving=approving)
+        check_may_decide(actor, approval, panel, approving=approving)
     except DomainError as error:
         return str(error)
     return ""
@@ -92,7 +94,7 @@ def _described(approval: Approval, payload: Json, micros: int | None) -> dict[st
         said = _hire_in_words(approval, said)
     described = {} if micros is None else {_("Amount"): format_money(micros)}
     for key, value in said.items():
-        label = capfirst(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", key).lower())
+        label = _label(key)
         while label in described:  # no key may pass for another
             label += "*"
         if value not in (None, "", [], {}):
@@ -104,7 +106,8 @@ def _hire_in_words(approval: Approval, said: Json) -> Json:
     manager = Agent.objects.filter(company_id=approval.company_id, pk=id_in(said.pop("reportsTo")))
     profile = RuntimeProfile.objects.filter(pk=id_in(said.pop("profileId")))
     runtime, permissions = said.pop("adapterType"), said.pop("permissions")
-    heartbeat, digest = said.pop("runtimeConfig").get("heartbeat"), said.pop("settingsDigest")
+    policy, digest = Policy.of(said.pop("runtimeConfig")), said.pop("settingsDigest")
+    usual = policy_in_words(Policy.of({})).items()
     runtime = RUNTIMES[runtime].label if runtime in RUNTIMES else runtime
     return said | {
         "role": str(Agent.Role(said["role"]).label),
@@ -112,17 +115,29 @@ def _hire_in_words(approval: Approval, said: Json) -> Json:
         _("Runs on"): str(profile.first() or runtime),
         _("May ask to hire"): permissions["canCreateAgents"],
         _("May give tasks"): permissions["canAssignTasks"],
-        _("Schedule and caps"): heartbeat,
+        **{pair[0]: pair[1] for pair in policy_in_words(policy).items() if pair not in usual},
         _("Settings fingerprint"): digest,
     }
 
 
+def _label(key: str) -> str:
+    return capfirst(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", key).lower())
+
+
 def _as_text(value: Any) -> str:
+    """Whatever a request holds, as an indented outline."""
     if isinstance(value, bool):
         return _("Yes") if value else _("No")
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return "\n".join(f"• {item}" for item in value)
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+    if isinstance(value, list):
+        return "\n".join("• " + _as_text(item).replace("\n", "\n   ") for item in value)
+    if isinstance(value, dict):
+        return "\n".join(_entry(_label(key), item) for key, item in value.items())
+    return "–" if value is None else str(value)
+
+
+def _entry(label: str, value: Any) -> str:
+    gap = "\n" if isinstance(value, dict | list) else " "
+    return f"{label}:{gap}{_as_text(value)}".replace("\n", "\n   ")
 
 
 @dataclass(frozen=True)

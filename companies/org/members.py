@@ -1,7 +1,8 @@
 """Who belongs to a company, in what role, and how they are invited."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -22,34 +23,42 @@ from companies.org.models import Invitation, Member, User
 INVITATION_LIFETIME = timedelta(days=7)
 
 
-def _personal_limit(actor: Actor, company_id: UUID) -> int | None:
-    if actor.user_id is None or actor.can(Can.OWN, company_id):
-        return None
-    members = Member.objects.filter(company_id=company_id, user_id=actor.user_id)
-    return members.values_list("approval_limit_micros", flat=True).first()
+@dataclass
+class Panel:
+    """Those who decide on money in a company, each up to a personal limit. It reads them once."""
 
+    company_id: UUID
 
-def is_within_limit(actor: Actor, company_id: UUID, micros: int | None) -> bool:
-    """Whether this person may grant so much at once. None is an amount with no bound."""
-    most = _personal_limit(actor, company_id)
-    return most is None or (micros is not None and micros <= most)
+    @cached_property
+    def _limits(self) -> dict[UUID | None, int | None]:
+        members = Member.objects.filter(company_id=self.company_id).exclude(role=Role.VIEWER)
+        return dict(members.values_list("user_id", "approval_limit_micros"))
 
+    @cached_property
+    def _people(self) -> list[Actor]:
+        return [found for user_id in self._limits if (found := person(pk=user_id))]
 
-def require_within_limit(actor: Actor, company_id: UUID, micros: int | None) -> None:
-    if not is_within_limit(actor, company_id, micros):
-        message = (
-            _("This sets no bound on spending, and your limit is %(most)s. Ask an owner.")
-            if micros is None
-            else _("This is more than your limit of %(most)s. Ask an owner.")
-        )
-        raise Forbidden(message % {"most": format_money(_personal_limit(actor, company_id))})
+    def _limit_of(self, actor: Actor) -> int | None:
+        if actor.user_id is None or actor.can(Can.OWN, self.company_id):
+            return None
+        return self._limits.get(actor.user_id)
 
+    def colleagues(self, actor: Actor) -> list[Actor]:
+        return [other for other in self._people if other.user_id != actor.user_id]
 
-def colleagues(actor: Actor, company_id: UUID) -> Iterator[Actor]:
-    others = Member.objects.filter(company_id=company_id).exclude(role=Role.VIEWER)
-    for user_id in others.values_list("user_id", flat=True):
-        if user_id != actor.user_id and (other := person(pk=user_id)):
-            yield other
+    def is_within_limit(self, actor: Actor, micros: int | None) -> bool:
+        """Whether this person may grant so much at once. None is an amount with no bound."""
+        most = self._limit_of(actor)
+        return most is None or (micros is not None and micros <= most)
+
+    def require_within_limit(self, actor: Actor, micros: int | None) -> None:
+        if not self.is_within_limit(actor, micros):
+            message = (
+                _("This sets no bound on spending, and your limit is %(most)s. Ask an owner.")
+                if micros is None
+                else _("This is more than your limit of %(most)s. Ask an owner.")
+            )
+            raise Forbidden(message % {"most": format_money(self._limit_of(actor))})
 
 
 def member_update(*, actor: Actor, member: Member, **changes: Any) -> Member:

@@ -240,3 +240,26 @@ def test_a_page_shows_all_that_a_request_says_and_no_key_passes_for_the_real_amo
 
     assert all(part in page(None) for part in ("about 5 dollars", "No money is booked"))
     assert all(part in page(45_000) for part in ("Amount*", "$450.00 is booked"))
+
+
+def test_a_request_reads_in_words_however_it_is_nested(acme, owner):
+    api = acme.as_agent(acme.hire(permissions={"canCreateAgents": True}))
+    plan = {"steps": [{"dueDate": "May", "isRisky": True}]}
+    timer = {"enabled": True, "intervalSec": 30, "skipTimerWhenNoActionableWork": False}
+    hire = {"name": "Bo", "runtimeConfig": {"heartbeat": timer | {"maxDailyCostCents": 500}}}
+    requests = [
+        ask(acme, api, payload={"title": "Launch", "plan": plan}),
+        api.post(f"{acme.path}/agent-hires", **hire)["approval"],
+    ]
+
+    said = {
+        fact.label: fact.value
+        for each in requests
+        for fact in Desk(owner)
+        .get(f"/admin/approvals/approval/{each['id']}/change/")
+        .context["facts"]
+    }
+
+    assert said["Plan"] == "Steps:\n   • Due date: May\n      Is risky: Yes"
+    assert said["When it works"] == "On a timer, 30 s apart, even with nothing to do"
+    assert said["Most spend a day"] == "$5.00" and "Most runs a day" not in said

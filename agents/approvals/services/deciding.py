@@ -15,7 +15,7 @@ from companies.activity import audit, tasks
 from companies.base.errors import AgainstRule, Conflict, DomainError, Forbidden
 from companies.base.writes import editing
 from companies.org.actor import SYSTEM, Actor, Can
-from companies.org.members import colleagues, require_within_limit
+from companies.org.members import Panel
 
 Status = Approval.Status
 
@@ -47,7 +47,7 @@ def approval_decide(
             approval.change(amount_micros=raise_by)
         elif raise_by is not None and raise_by != approval.amount_micros:
             raise AgainstRule(_("To change the amount, send the request back for revision."))
-        check_may_decide(actor, approval, approving=is_approved)
+        check_may_decide(actor, approval, Panel(approval.company_id), approving=is_approved)
         request_close(actor, approval, status, note, amount_micros=approval.amount_micros)
         for issue in approval.issues.all():
             note_attention(actor, issue)
@@ -70,19 +70,19 @@ def _check_is_open(approval: Approval, status: str) -> None:
         raise AgainstRule(_("Nobody could revise this request. Approve it or reject it."))
 
 
-def check_may_decide(actor: Actor, approval: Approval, *, approving: bool) -> None:
-    _check_authority(actor, approval, approving)
+def check_may_decide(actor: Actor, approval: Approval, panel: Panel, *, approving: bool) -> None:
+    _check_authority(actor, approval, panel, approving)
     if actor.user_id and actor.user_id == approval.requested_by_user_id:
-        for other in colleagues(actor, approval.company_id):
+        for other in panel.colleagues(actor):
             try:
-                _check_authority(other, approval, approving=True)
+                _check_authority(other, approval, panel, approving=True)
             except DomainError:
                 continue
             message = _("You made this request, so someone else decides it, such as %(name)s.")
             raise Forbidden(message % {"name": other.name})
 
 
-def _check_authority(actor: Actor, approval: Approval, approving: bool) -> None:
+def _check_authority(actor: Actor, approval: Approval, panel: Panel, approving: bool) -> None:
     company_id = approval.company_id
     actor.require(Can.BUDGET if approval.limit_id else Can.DECIDE, company_id)
     if approving and approval.needs_operator and not (actor.is_operator or actor.is_system):
@@ -90,7 +90,7 @@ def _check_authority(actor: Actor, approval: Approval, approving: bool) -> None:
     # A budget's rise is the decider's to choose, so saying no to one takes no limit.
     if approving or not approval.limit_id:
         at_stake = approval.amount_micros if approval.hire_id else approval.amount_micros or 0
-        require_within_limit(actor, company_id, at_stake)
+        panel.require_within_limit(actor, at_stake)
 
 
 def _carry_out(actor: Actor, approval: Approval, for_good: bool) -> None:

@@ -19,7 +19,7 @@ from agents.staff.services.agents import agent_create, agent_update
 from companies.base.errors import Forbidden
 from companies.base.writes import writing
 from companies.org.actor import SYSTEM, Actor, Can
-from companies.org.members import is_within_limit
+from companies.org.members import Panel
 from companies.org.models import Company
 
 
@@ -94,7 +94,7 @@ def _must_wait(actor: Actor, company: Company, micros: int) -> bool:
         caps = {policy.max_daily_cost_cents, policy.max_daily_tokens, policy.max_daily_runs}
         if exceeds_own or caps != {None} or not company.agents_hire_without_approval:
             return True
-    elif not is_within_limit(actor, company.pk, micros or None):
+    elif not Panel(company.pk).is_within_limit(actor, micros or None):
         return True
     return company.require_board_approval_for_new_agents
 

@@ -8,6 +8,7 @@ from agents.approvals.models import Approval
 from agents.budgets.amounts import format_money
 from agents.budgets.standing import Standing
 from companies.org.amounts import as_typed
+from companies.org.members import Panel
 
 register = template.Library()
 register.filter("money", format_money)
@@ -26,7 +27,10 @@ def tone(standing: Standing) -> str:
 
 @register.simple_tag(takes_context=True)
 def why_not(context: Any, approval: Approval, approving: bool = True) -> str:
-    return review.why_not(context["request"].actor, approval, approving=approving)
+    request = context["request"]
+    if not hasattr(request, "panel"):  # a page shows the requests of one company
+        request.panel = Panel(approval.company_id)
+    return review.why_not(request.actor, approval, request.panel, approving=approving)
 
 
 @register.inclusion_tag("money/chart.html")

@@ -16,7 +16,7 @@ from companies.activity import audit, doorbell, tasks
 from companies.base.errors import AgainstRule
 from companies.base.writes import writing
 from companies.org.actor import Actor, Can
-from companies.org.members import require_within_limit
+from companies.org.members import Panel
 
 
 def _company_id(scope: Any) -> Any:
@@ -43,7 +43,7 @@ def limit_set(
                 for switch in ("hard_stop_enabled", "counts_subscriptions")
             )
             rise = None if relaxed or not micros else micros - limit.micros
-            require_within_limit(actor, company_id, rise)
+            Panel(company_id).require_within_limit(actor, rise)
         if micros != limit.micros:
             options |= {"micros": micros, "extra_micros": 0, "extra_month": None}
         _change(actor, limit, **options)
@@ -63,7 +63,7 @@ def limit_raise(*, actor: Actor, limit: Limit, by: int, for_good: bool) -> None:
     actor.require(Can.BUDGET, limit.company_id)
     with writing(limit.company_id):
         limit = Limit.objects.need(pk=limit.pk)
-        require_within_limit(actor, limit.company_id, by)
+        Panel(limit.company_id).require_within_limit(actor, by)
         if not limit.micros:
             raise AgainstRule(_("This budget has been removed, so there is nothing to raise."))
         (standing,) = standings([limit])

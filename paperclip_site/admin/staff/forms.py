@@ -1,48 +1,26 @@
-from datetime import timedelta
 from typing import Any
 
 from django import forms
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.html import format_html_join
 from django.utils.text import Truncator
-from django.utils.timesince import timeuntil
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from agents.budgets.amounts import MICROS_PER_CENT, LimitField, MoneyField
 from agents.staff.models import RuntimeProfile, Skill
-from agents.staff.policy import LONGEST_INTERVAL_SEC, Policy
-from agents.wakes.models import Source
+from agents.staff.policy import LONGEST_INTERVAL_SEC
+from agents.staff.rhythms import LABELS, RHYTHMS, rhythm_of
 from companies.base.admin import ServiceForm, actor_of, current_company
 from companies.base.admin.widgets import Cards, JoinedHiddenInput, explained
 from companies.org.actor import Can
 from companies.org.amounts import USUAL_BUDGET
 
-RHYTHMS = {
-    "work": (_("When given work"), _("Starts when it gets a task, a message or an answer.")),
-    "timer": (_("On a timer"), _("Also looks at its work at regular times.")),
-    "cautious": (_("Cautious"), _("Runs only when you press Run now.")),
-}
 LIMITS = {
     "at_once": "maxConcurrentRuns",
     "daily_runs": "maxDailyRuns",
     "daily_tokens": "maxDailyTokens",
 }
-
-
-def rhythm_of(policy: Policy) -> str:
-    if policy.timer_sec:
-        return "timer"
-    return "work" if Source.ASSIGNMENT in policy.wakes_on else "cautious"
-
-
-def rhythm_in_words(policy: Policy) -> str:
-    if not policy.timer_sec:
-        return str(RHYTHMS[rhythm_of(policy)][0])
-    now = timezone.now()
-    span = timeuntil(now + timedelta(seconds=max(policy.timer_sec, 60)), now)
-    return gettext("On a timer, %(span)s apart") % {"span": span}
 
 
 def _described(profile: RuntimeProfile) -> str:
@@ -53,7 +31,7 @@ class RhythmForm(ServiceForm):
     """Turns its plain fields into the agent's `runtime_config`, leaving the rest of that alone."""
 
     rhythm = forms.ChoiceField(
-        label=_("When it works"),
+        label=LABELS["rhythm"],
         choices=lambda: [(name, explained(*words)) for name, words in RHYTHMS.items()],
         widget=Cards,
         required=False,
@@ -138,15 +116,15 @@ class HireForm(RhythmForm):
 
 class AgentForm(RhythmForm):
     at_once = forms.IntegerField(
-        label=_("Runs at once"), min_value=1, max_value=1000, required=False
+        label=LABELS["at_once"], min_value=1, max_value=1000, required=False
     )
     daily_runs = forms.IntegerField(
-        label=_("Most runs a day"), min_value=0, max_value=2**31 - 1, required=False
+        label=LABELS["daily_runs"], min_value=0, max_value=2**31 - 1, required=False
     )
     daily_tokens = forms.IntegerField(
-        label=_("Most tokens a day"), min_value=0, max_value=2**53, required=False
+        label=LABELS["daily_tokens"], min_value=0, max_value=2**53, required=False
     )
-    daily_spend = MoneyField(label=_("Most spend a day"), required=False)
+    daily_spend = MoneyField(label=LABELS["daily_spend"], required=False)
 
     def prepare(self) -> None:
         super().prepare()

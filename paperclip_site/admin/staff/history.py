@@ -7,11 +7,10 @@ from typing import Any
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from agents.budgets.amounts import MICROS_PER_CENT, format_money
 from agents.staff.models import Agent, RuntimeProfile, Skill
 from agents.staff.policy import Policy
+from agents.staff.rhythms import policy_in_words
 from companies.vault.concealment import conceal
-from paperclip_site.admin.staff.forms import AgentForm, rhythm_in_words
 from runs.adapters.registry import ADAPTERS
 
 MOST_REVISIONS = 30
@@ -56,12 +55,8 @@ def _in_words(settings: dict[str, Any], names: dict[str, str]) -> dict[str, str]
     def name(key: str | None, otherwise: object) -> str:
         return names.get(key, gettext("(deleted)")) if key else str(otherwise)
 
-    def amount(number: int | None) -> str:
-        return gettext("No limit") if number is None else f"{number:,}"
-
-    policy, runtime = Policy.of(settings["runtime_config"]), settings["adapter_type"]
-    cents, fields = policy.max_daily_cost_cents, AgentForm.declared_fields
-    words = {
+    runtime = settings["adapter_type"]
+    words: dict[Any, Any] = {
         _("Name"): settings["name"],
         _("Job title"): settings["title"],
         _("Role"): Agent.Role(settings["role"]).label,
@@ -72,13 +67,7 @@ def _in_words(settings: dict[str, Any], names: dict[str, str]) -> dict[str, str]
         _("Runs on"): name(
             settings["profile_id"], getattr(ADAPTERS.get(runtime), "label", runtime)
         ),
-        fields["rhythm"].label: rhythm_in_words(policy),
-        fields["at_once"].label: policy.max_concurrent_runs,
-        fields["daily_runs"].label: amount(policy.max_daily_runs),
-        fields["daily_tokens"].label: amount(policy.max_daily_tokens),
-        fields["daily_spend"].label: (
-            amount(None) if cents is None else format_money(cents * MICROS_PER_CENT)
-        ),
+        **policy_in_words(Policy.of(settings["runtime_config"])),
     }
     return {str(label): str(value) for label, value in words.items()}
 

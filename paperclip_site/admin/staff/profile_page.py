@@ -12,6 +12,7 @@ from agents.budgets.selectors import daily_spend, month_of
 from agents.issues.models import Issue
 from agents.issues.services.creating import issue_create
 from agents.staff.models import Agent, Skill
+from agents.staff.rhythms import rhythm_in_words
 from agents.staff.services.agents import agent_roll_back
 from agents.staff.services.keys import key_create, key_revoke
 from agents.staff.services.memory import memory_delete, memory_set
@@ -20,7 +21,6 @@ from companies.base.admin import Done, ServiceAdmin, current_company, row_action
 from companies.base.admin.display import admin_url
 from companies.base.writes import writing
 from companies.org.actor import Actor
-from paperclip_site.admin.staff.forms import rhythm_in_words
 from paperclip_site.admin.staff.history import settings_history
 from paperclip_site.admin.why import why_agents
 from runs.adapters.registry import ADAPTERS

@@ -3,7 +3,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from agents.wakes.models import Source
+from agents.wakes.models import Reason, Source
 from companies.base.models import CompanyRecord, Record
 
 
@@ -115,6 +115,11 @@ class Run(CompanyRecord):
     @property
     def is_live(self) -> bool:
         return self.status in self.LIVE
+
+    @property
+    def woken_by(self) -> str:
+        label = dict(Reason.choices).get(self.context.get("wakeReason"))
+        return str(label or self.get_invocation_source_display())
 
 
 class LogChunk(models.Model):

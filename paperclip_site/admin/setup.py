@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters
 
 from agents.approvals.services.hiring import agent_hire
-from agents.budgets.amounts import MICROS_PER_CENT, MoneyField
+from agents.budgets.amounts import MICROS_PER_CENT
 from agents.issues.services.creating import issue_create
 from agents.packages.starters import STARTERS, starter_found
 from agents.staff.models import RuntimeProfile
@@ -28,12 +28,12 @@ from companies.base.errors import DomainError
 from companies.base.models import as_uuid
 from companies.base.writes import writing
 from companies.org.actor import Actor, Can
+from companies.org.amounts import USUAL_BUDGET, LimitField
 from companies.org.credentials import actor_of as actor_of_user
 from companies.org.models import Company, User
 from companies.org.services import company_create
 from companies.planning.services import goal_create
 from paperclip_site import demo
-from paperclip_site.admin.staff.forms import USUAL_BUDGET
 from runs.adapters.registry import ADAPTERS, catalogue
 from runs.functions.services import model_connect
 
@@ -173,7 +173,7 @@ class SetupForm(forms.Form):
         required=False,
         widget=forms.PasswordInput({"autocomplete": "off"}),
     )
-    budget = MoneyField(
+    budget = LimitField(
         label=_("Monthly budget for each agent"), initial=USUAL_BUDGET, required=False
     )
 

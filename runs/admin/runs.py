@@ -10,7 +10,6 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.budgets.amounts import format_money
 from agents.staff.runtimes import RUNTIMES
-from agents.wakes.models import Reason
 from companies.base.admin import Done, ServiceAdmin, picked, row_action, row_view
 from companies.base.admin.display import admin_url, ago, badge, duration, who
 from companies.base.admin.views import is_scripted, whole_number
@@ -58,7 +57,7 @@ class RunAdmin(ServiceAdmin):
     list_display = ["work", "by", "outcome", "when", "length", "spent"]
     list_filter = ["status", picked("agent"), "invocation_source"]
     list_select_related = ["agent", "issue"]
-    list_leaves_out = [*BULKY, "context", "issue__description", *of_agent("agent")]
+    list_leaves_out = [*BULKY, "issue__description", *of_agent("agent")]
     ordering = ["-created_at"]
     sortable_by = ()
     fields = ["agent", "issue", "status"]
@@ -66,7 +65,7 @@ class RunAdmin(ServiceAdmin):
     @admin.display(description=_("task"))
     def work(self, run: Run) -> str:
         if not run.issue:
-            return str(run.get_invocation_source_display())
+            return run.woken_by
         return format_html('<span class="ref">{}</span> {}', run.issue.identifier, run.issue.title)
 
     @admin.display(description=_("agent"))
@@ -94,7 +93,6 @@ class RunAdmin(ServiceAdmin):
         steps = transcript.steps(run, until)
         has_transcript = until or any(step.event.event_type != "lifecycle" for step in steps)
         only_prints = run.log_bytes or (run.adapter_type or run.agent.adapter_type) == "process"
-        reason = run.context.get("wakeReason") or ""
         return {
             "steps": steps,
             "until": until,
@@ -103,7 +101,6 @@ class RunAdmin(ServiceAdmin):
             "is_log_open": log_end or (only_prints and not has_transcript),
             "log": None if is_scripted(request) else transcript.log_window(run, log_end),
             "log_end": log_end,
-            "reason": "" if "trigger" in run.context else dict(Reason.choices).get(reason, reason),
             "took": took(run),
             "cost": cost(run),
             "runtime": RUNTIMES.get(run.adapter_type),

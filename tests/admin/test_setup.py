@@ -53,6 +53,12 @@ def test_an_import_needs_no_company_and_keeps_the_password(owner, tab):
     assert owner.user.check_password("rye and caraway")
 
 
+def test_a_budget_of_nothing_is_not_taken_for_no_limit(tab):
+    reply = tab.post(SETUP, ANSWERS | {"start": "hire", "budget": "0"})
+
+    assert list(reply.context["form"].errors) == ["budget"]
+
+
 def test_a_key_that_is_refused_makes_nothing_and_is_not_shown_again(tab):
     reply = tab.post(SETUP, ANSWERS | {"start": "hire", "api_key": "of-no-known-provider"})
 

@@ -11,7 +11,7 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from agents.issues.downloads import PICTURES, attachment_response
-from agents.issues.models import Attachment, Document, WorkProduct
+from agents.issues.models import Attachment, Document, DocumentRevision, WorkProduct
 from agents.issues.services.attachments import attachment_delete
 from agents.issues.services.comments import comment_add
 from agents.issues.services.documents import document_delete, document_restore, document_save
@@ -100,7 +100,8 @@ class DocumentAdmin(ServiceAdmin):
 
     @row_action
     def restore(self, request: HttpRequest, actor: Actor, document: Document) -> Done:
-        revision = document.revisions.by_id(request.POST.get("revision"))
+        revisions = DocumentRevision.objects.filter(document=document)
+        revision = revisions.by_id(request.POST.get("revision"))
         document_restore(actor=actor, revision=revision)
         return Done(_("That revision is the latest again."), admin_url(document))
 

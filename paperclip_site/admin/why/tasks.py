@@ -123,8 +123,8 @@ def _is_idle(issue: Issue, agent: Agent, runs: list[Run]) -> Why:
         return Why(text, "grey", run_now)
     if Source.ASSIGNMENT not in agent.policy.wakes_on:
         return Why(_("%(name)s runs only when you ask.") % {"name": agent}, "amber", run_now)
-    text = _("%(name)s has nothing new to act on. Reply, or run it again.") % {"name": agent}
-    return Why(text, "amber", run_now)
+    advice = _("%(name)s has nothing new to act on. Reply, or run it again.") % {"name": agent}
+    return Why(advice, "amber", run_now)
 
 
 def _run_now(issue: Issue, agent: Agent) -> Fix:

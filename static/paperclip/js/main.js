@@ -9,6 +9,9 @@ import { headers, on } from "./page.js";
 const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
 document.cookie = `paperclip_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
 
+// Unfold takes every file input for its own widget, and writes into the nearest text box.
+window.fileInputUpdatePath = () => {};
+
 function closeMenus(except) {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(except);
 }

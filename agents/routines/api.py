@@ -138,7 +138,7 @@ def _shown(actor: Actor, trigger: Json) -> Json:
 
 
 def _with_triggers(actor: Actor, rows: list[Json]) -> list[Json]:
-    by_id = {row["id"]: row | {"triggers": []} for row in rows}
+    by_id: Json = {row["id"]: row | {"triggers": []} for row in rows}
     for trigger in TRIGGER.many(Trigger.objects.filter(routine_id__in=by_id).order_by("pk")):
         by_id[trigger["routineId"]]["triggers"].append(_shown(actor, trigger))
     return list(by_id.values())

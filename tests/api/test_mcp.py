@@ -99,6 +99,8 @@ def test_an_agent_delegates_by_name_and_waits(acme, desk):
     ]
     assert desk.use("read_task", task=child["identifier"])["parents"] == [desk.task["identifier"]]
     assert cast.wakes(designer) == ["issue_assigned"]
+    (own,) = desk.use("find_tasks", assignee="me")
+    assert own["identifier"] == desk.task["identifier"]
     (other,) = desk.use("find_tasks", q="Elsewhere")
     assert "parents" not in desk.use("read_task", task=other["identifier"])
 

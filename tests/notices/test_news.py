@@ -58,6 +58,13 @@ def test_a_request_links_to_the_page_that_decides_it(acme, heard):
     assert notice["url"].endswith(f"/admin/approvals/approval/{request['id']}/change/")
 
 
+def test_a_request_for_money_gives_the_amount(acme, heard):
+    request = {"type": "request_board_approval", "payload": {}, "amountCents": 1250}
+    acme.as_agent(acme.hire()).post(f"{acme.path}/approvals", **request)
+
+    assert [notice["text"] for notice in heard()] == ["Amount: $12.50"]
+
+
 def test_a_line_posted_to_the_activity_is_no_news_and_holds_none_up(acme, heard):
     for action in READERS:
         line = {"actorId": "a", "action": action, "entityType": "thing", "entityId": "1"}
@@ -73,11 +80,11 @@ def test_a_question_is_news_unless_it_is_put_to_an_agent(acme, heard):
     run = cast.in_run(acme, agent, task)
     question = {"kind": "request_confirmation", "payload": {"version": 1, "prompt": "Go?"}}
 
-    run.post(f"/issues/{task['id']}/interactions", title="Ship it?", **question)
+    run.post(f"/issues/{task['id']}/interactions", **question)
     run.post(f"/issues/{task['id']}/interactions", addresseeAgentId=acme.hire()["id"], **question)
 
     (notice,) = heard()
-    assert (notice["topic"], notice["text"]) == ("questions", "Ship it?")
+    assert (notice["topic"], notice["text"]) == ("questions", "Go?")
     assert task["id"] in notice["url"]
 
 

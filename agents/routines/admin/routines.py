@@ -165,7 +165,8 @@ class RoutineAdmin(ServiceAdmin):
                 each | {"text": variables.as_text(each["defaultValue"])}
                 for each in routine.variables
             ],
-            "author": Agent.objects.filter(pk=routine.author_agent_id).first(),
+            "author": routine.author_agent_id
+            and Agent.objects.filter(pk=routine.author_agent_id).first(),
         }
 
     @admin.display(description=gettext_lazy("Agent"))

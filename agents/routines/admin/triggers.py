@@ -106,7 +106,7 @@ class TriggerForm(ServiceForm):
             schedule_form.add_schedule_fields(self, plan)
             self.initial["timezone"] = trigger.timezone or self.fields["timezone"].initial
         elif self.is_new:
-            self.initial |= triggers.SETTINGS[self.kind]
+            self.initial.update(triggers.SETTINGS[self.kind])
 
     def clean(self) -> dict[str, Any] | None:
         if self.kind != Kind.SCHEDULE:

@@ -70,10 +70,11 @@ def start_work(actor: Actor, routine: Routine, occasion: Occasion, values: Json)
     values = variables.built_in(moment, list(occasion.files)) | values
     title = " ".join(variables.fill(routine.title, values, 500).split()) or routine.title
     parts = [variables.fill(routine.description, values, MAX_TEXT), *_enclosures(occasion)]
+    texts: Json = {"title": title, "description": "\n\n".join(parts).strip()}
     issue = issue_create(
         actor=actor,
         company_id=routine.company_id,
-        **conceal(routine.company_id, {"title": title, "description": "\n\n".join(parts).strip()}),
+        **conceal(routine.company_id, texts),
         priority=routine.priority,
         assignee_agent_id=routine.assignee_agent_id,
         project_id=routine.project_id,

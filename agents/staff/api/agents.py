@@ -136,7 +136,7 @@ def list_agents(actor: Actor, company: Company, query: Json) -> list[Json]:
     return present_agents(actor, AGENT.many(agents[page_of(query)]))
 
 
-@api.get("agents/me")
+@api.get("agents/me", query=InCompany)
 def get_me(actor: Actor) -> Json:
     return get_agent(actor, prepared(Agent).need(pk=calling_agent_id(actor)))
 

@@ -25,7 +25,7 @@ from companies.org.actor import Actor, Can
 from companies.org.models import Member
 
 Kind = Channel.Kind
-_ADDRESS_HELP = {
+_ADDRESS_HELP: dict[str, Any] = {
     Kind.EMAIL.value: "",
     Kind.CHAT.value: gettext_lazy(
         "The webhook URL that Slack, Teams or Discord gives you, tgram://BOT_TOKEN/CHAT_ID for "
@@ -34,7 +34,7 @@ _ADDRESS_HELP = {
     Kind.WEBHOOK.value: gettext_lazy("Each notice is posted there as signed JSON."),
     Kind.OPENCLAW.value: gettext_lazy("Such as http://127.0.0.1:18789/hooks/agent."),
 }
-_SECRET_HELP = {
+_SECRET_HELP: dict[str, Any] = {
     Kind.WEBHOOK.value: gettext_lazy("Left empty at first, one is made and shown once."),
     Kind.OPENCLAW.value: gettext_lazy("The hooks.token from OpenClaw's settings."),
 }
@@ -140,10 +140,8 @@ class ChannelAdmin(ServiceAdmin):
         columns = ["digest_at"] if obj and obj.member else ["name", "digest_at"]
         return super().get_form(request, obj, change, **options | {"fields": columns})
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        own = Channel.objects.filter(
-            company_id=self.company_id_of(request), member__user_id=actor_of(request).user_id
-        ).first()
+    def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:
+        own = super().get_queryset(request).filter(member__user=request.user).first()
         context = {"title": _("Notices"), "kinds": Kind.choices, "own": own}
         return super().changelist_view(request, context | {"lacks_mail": not settings.EMAIL_IS_SET})
 

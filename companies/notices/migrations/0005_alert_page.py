@@ -4,20 +4,34 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('notices', '0004_channel_delivery'),
+        ("notices", "0004_channel_delivery"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='alert',
-            name='page',
-            field=models.CharField(blank=True, help_text='The path at which it is mended', max_length=200),
+            model_name="alert",
+            name="page",
+            field=models.CharField(
+                blank=True, help_text="The path at which it is mended", max_length=200
+            ),
         ),
         migrations.AlterField(
-            model_name='alert',
-            name='kind',
-            field=models.CharField(choices=[('run_failed', 'A run failed'), ('run_silent', 'A run has gone quiet'), ('stalled', 'Work has stalled'), ('loop', 'Agents are going in circles'), ('blocker_cancelled', 'A blocker was cancelled'), ('unpriced', 'A model has no price'), ('host', 'This machine needs attention'), ('undelivered', 'Notices do not get through')], max_length=30, verbose_name='kind'),
+            model_name="alert",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("run_failed", "A run failed"),
+                    ("run_silent", "A run has gone quiet"),
+                    ("stalled", "Work has stalled"),
+                    ("loop", "Agents are going in circles"),
+                    ("blocker_cancelled", "A blocker was cancelled"),
+                    ("unpriced", "A model has no price"),
+                    ("host", "This machine needs attention"),
+                    ("undelivered", "Notices do not get through"),
+                ],
+                max_length=30,
+                verbose_name="kind",
+            ),
         ),
     ]

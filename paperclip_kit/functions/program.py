@@ -14,6 +14,7 @@ from paperclip_kit.functions.live import LiveRun, Waiting
 from paperclip_kit.host import Host, Json, RunFailure, explained, import_file
 
 MAX_OUTPUT_BYTES = 2 * 2**20
+MAX_DEPTH = 20
 MAX_COMMENT = 8000
 # After any other stop, such as a pause or a time limit, the finished steps are of use to a retry.
 GIVEN_UP = ("cancelled", "issue_cancelled", "agent_terminated")
@@ -75,7 +76,19 @@ def _output_of(host: Host, agent: AgentFunction, run: LiveRun) -> Json:
     if len(text.encode()) > MAX_OUTPUT_BYTES:
         problem = "The output is larger than 2 MiB. Write it to a file or a document instead."
         raise RunFailure("exit_code", problem)
-    return json.loads(text)
+    _check_storable(output := json.loads(text))
+    return output
+
+
+def _check_storable(value: Any, depth: int = 0) -> None:
+    """The server would keep these as null."""
+    if depth > MAX_DEPTH:
+        raise RunFailure("exit_code", f"The output is nested more than {MAX_DEPTH} deep.")
+    if isinstance(value, int | float) and abs(value) >= 2**63:
+        raise RunFailure("exit_code", "A number in the output is 2⁶³ or more. Return it as text.")
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_storable(item, depth + 1)
 
 
 def _finish_task(run: LiveRun, output: Json) -> None:

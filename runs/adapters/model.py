@@ -72,7 +72,7 @@ class KitConfig(Config):
     ask_first = Items(
         Name(),
         label=gettext_lazy("Ask a person first before using"),
-        help_text=gettext_lazy("Tools such as write_file, or whole groups: files, web, shell."),
+        help_text=gettext_lazy("Tools such as write_file, or whole groups such as web."),
         **NULLABLE,
     )
     tool_files = Items(

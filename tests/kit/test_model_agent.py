@@ -14,13 +14,14 @@ FINISH = (call("finish", comment="Done."), say("Finished."))
 REPORT = "# Launch\n\nSell 茶 to “cafés” first."
 
 
+@once
 @pytest.mark.parametrize(
     ("protocol", "model", "cached"),
     [
         ("anthropic", "claude-sonnet-5-6", "cache_control"),
-        pytest.param("openai", "gpt-6.1-terra", "prompt_cache", marks=once),
-        pytest.param("google", "gemini-3.8-flash", None, marks=once),
-        pytest.param("compatible", "gpt-5", None, marks=once),
+        ("openai", "gpt-6.1-terra", "prompt_cache"),
+        ("google", "gemini-3.8-flash", None),
+        ("compatible", "gpt-5", None),
     ],
 )
 def test_a_ceo_splits_a_goal_asks_to_hire_and_its_report_delivers_a_document(
@@ -175,6 +176,7 @@ def test_a_killed_run_resumes_without_repeating_a_finished_step(office, provider
     assert "First is done." in model.heard(2) and "may or may not have" in model.heard(2)
 
 
+@once
 def test_a_tool_that_asks_first_ends_the_run_and_the_answer_resumes_it(office, provider):
     model = provider(
         call("write_file", path="order.txt", content="Ten tins"),

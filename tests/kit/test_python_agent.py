@@ -67,6 +67,29 @@ def test_each_trigger_is_a_run_of_its_own_and_its_caller_learns_how_it_ended(off
     assert status["lastCompleted"]["runId"] == waited["runId"] and status["averageDurationMs"] > 0
 
 
+def test_output_comes_back_whole_or_the_run_says_why_not(office, source):
+    file = source("""
+    class Request(BaseModel):
+        code: str
+
+    CHOICES = {
+        "long": ["茶\\u2028" * 100_000, list(range(50_000)), 2**63 - 1],
+        "huge": [6.02e23],
+        "heavy": "x" * 2**21,
+    }
+
+    @define_agent
+    def give(request: Request) -> Answer:
+        return Answer(value=CHOICES[request.code])
+    """)
+    agent = hire_function(office, file)
+
+    long, huge, heavy = (perform(office, agent, {"code": c}) for c in ("long", "huge", "heavy"))
+
+    assert long["output"] == {"value": ["茶\u2028" * 100_000, list(range(50_000)), 2**63 - 1]}
+    assert "Return it as text" in huge["error"] and "larger than 2 MiB" in heavy["error"]
+
+
 def test_an_agents_log_is_a_stream_that_a_client_can_rejoin(office, source):
     agent = hire_function(office, source(DOUBLE))
 

@@ -55,12 +55,21 @@ def _cell(value: Any) -> str:
     return text[:MAX_CELL] + "…" * (len(text) > MAX_CELL)
 
 
+def _flat(fields: Json, within: str = "") -> Json:
+    """A model inside a model gives fields such as `address › city`."""
+    flat: Json = {}
+    for key, item in fields.items():
+        is_model = item and isinstance(item, dict)
+        flat |= _flat(item, f"{within}{key} › ") if is_model else {within + key: item}
+    return flat
+
+
 def _is_rows(value: Any) -> bool:
     return bool(value) and isinstance(value, list) and all(isinstance(row, dict) for row in value)
 
 
 def _part(title: str, value: Any) -> Json:
-    fields = value if isinstance(value, dict) else {title: value}
+    fields = _flat(value) if isinstance(value, dict) else {title: value}
     listed = [key for key, item in fields.items() if _is_rows(item)][:MAX_TABLES]
     facts = [(_label(key), _cell(item)) for key, item in fields.items() if key not in listed]
     tables = [_table(key, fields[key]) for key in listed]
@@ -68,7 +77,7 @@ def _part(title: str, value: Any) -> Json:
 
 
 def _table(key: str, rows: list[Json]) -> Json:
-    shown = rows[:MAX_ROWS]
+    shown = [_flat(row) for row in rows[:MAX_ROWS]]
     columns = list(dict.fromkeys(name for row in shown for name in row))[:MAX_COLUMNS]
     return {
         "title": _label(key),

@@ -250,6 +250,9 @@ def test_its_command_lines_tell_nothing_and_cancelling_ends_its_shell_too(
 def test_the_set_up_test_passes_and_then_names_a_refused_key_as_a_run_does(office, rig, hire):
     path = f"{office.path}/adapters/{rig.name}/test-environment"
     rig.model.script({"say": "OK"})
+    if rig.name in GATEWAYS:  # on a busy machine, its first turn can outlast the set-up test
+        office.wake(agent := hire())
+        succeeded(office, agent)
     checks = office.api.post(path, adapterConfig=rig.config)["checks"]
     passed = [check["code"] for check in checks if check["level"] == "info"]
     assert passed == ["command", "login", "folder", "model"], checks

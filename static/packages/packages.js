@@ -22,14 +22,17 @@ async function packed(files) {
 }
 
 for (const form of document.querySelectorAll("form[data-upload]")) {
-  form.addEventListener("change", async ({ target: input }) => {
+  const upload = async (event) => {
+    event.stopPropagation(); // Unfold's own handler fails on a file input that it did not draw
+    const input = event.target;
     const files = [...input.files].filter((file) => !isLitter(file));
     const size = files.reduce((sum, file) => sum + file.size, 0) * (input.webkitdirectory ? 1.4 : 1);
     if (size > form.dataset.upload) return (form.querySelector("[data-errors]").textContent = form.dataset.tooLarge);
     if (input.webkitdirectory) form.querySelector("[name=folder]").files = await packed(files);
     form.requestSubmit();
     form.reset(); // so that the same file, once corrected, can be chosen again
-  });
+  };
+  form.addEventListener("change", upload, { capture: true });
 }
 
 const planning = document.querySelector("form[data-plan]");

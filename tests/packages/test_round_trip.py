@@ -1,4 +1,5 @@
 import base64
+import re
 
 import pytest
 import yaml
@@ -281,6 +282,26 @@ tasks:
     assert (comment["authorAgentId"], comment["createdAt"][:10]) == (str(ada.pk), "2026-05-01")
     assert office.task()["identifier"] == "MOV-8"
     assert '"kimi_local"' in exported(office)[".paperclip.yaml"]
+
+
+def test_more_tasks_than_a_package_holds_are_refused_with_a_way_out(acme, monkeypatch):
+    monkeypatch.setattr("agents.packages.exporting.tasks.MAX_FILES", 1)
+    first, _second = acme.task(), acme.task()
+
+    assert "Leave the tasks out" in acme.api.post(f"{acme.path}/export", 422)["error"]
+    assert "tasks/acm-1/TASK.md" in exported(acme, issues=[first["identifier"]])
+
+
+def test_names_in_any_script_get_slugs_that_upstream_can_read(acme):
+    names = ["总经理", "工程师", "Zoë_B", "Анна 2"]
+    for name in names:
+        acme.hire(name=name)
+
+    files = exported(acme)
+
+    slugs = yaml.safe_load(files[".paperclip.yaml"])["agents"]
+    assert all(re.fullmatch("[a-z0-9-]+", slug) for slug in slugs) and "zoe-b" in slugs
+    assert {front_of(files[f"agents/{slug}/AGENTS.md"])["name"] for slug in slugs} == set(names)
 
 
 def test_a_runtime_that_upstream_lacks_is_exported_as_one_that_it_has(acme):

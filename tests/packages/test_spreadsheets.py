@@ -48,6 +48,8 @@ SAVED = {
     "a line that names the separator": "sep=;\n" + delimited(";"),
     "a title above": "Task,,,\nSpring plan, second draft\n\n" + CLEAN,
     "empty rows": f"\n{HEADER}\n,,,,,,,,\n\n{BODY}\n , ,\n",
+    "copied from a chat": f"```csv\n{CLEAN}```\n",
+    "wide letters": CLEAN.replace("High", "Ｈｉｇｈ"),
     "headings again": f"{CLEAN}{HEADER}\n",
     "other letter case": CLEAN.replace("Title,", " TITLE ,").replace("To do,High", "TODO,high"),
     "other words": CLEAN.replace("Title", "Task name").replace("To do", "Open"),

@@ -33,7 +33,7 @@ from companies.base.admin import (
 )
 from companies.base.admin.views import cleaned
 from companies.base.errors import AgainstRule
-from companies.base.models import as_uuid
+from companies.base.models import as_uuid, url_key
 from companies.org.actor import Actor, Can
 from companies.vault.models import Secret
 
@@ -126,6 +126,6 @@ class ImportAdmin(PackagePages, SheetPages, ServiceAdmin):
         export = company_export(actor=actor, company=company, selection=selection)
         if "check" in request.POST:
             return self.show(request, "packages/export.html", _("Export"), form=form, export=export)
-        name = content_disposition_header(True, f"{export.root}.zip")
+        name = content_disposition_header(True, f"{url_key(company.name, export.root)}.zip")
         archive = to_zip(export.tree, export.root)
         return HttpResponse(archive, "application/zip", headers={"Content-Disposition": name})

@@ -26,6 +26,7 @@ class Export:
 def company_export(*, actor: Actor, company: Company, selection: Selection | None = None) -> Export:
     actor.require(Can.MANAGE, company.pk)
     bundle = Bundle(company, selection or Selection())
+    tasks.check_not_too_many(bundle)
     root = _company(bundle)
     _goals(bundle)
     for slug, project in bundle.chosen(Kind.PROJECT).items():

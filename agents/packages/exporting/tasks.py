@@ -10,15 +10,26 @@ from agents.issues.models import Attachment, Comment, Document, Issue, WorkProdu
 from agents.issues.services.stages import id_of
 from agents.packages.exporting.bundle import Bundle, columns, said
 from agents.packages.files.containers import BLOBS
-from agents.packages.files.tree import unix_text
+from agents.packages.files.tree import MAX_FILES, unix_text
 from agents.packages.format.package import Kind
 from companies.base.api.wire import Json
+from companies.base.errors import AgainstRule
 from companies.base.models import id_in
 
 _TASK = """status priority billing_code due_at created_at updated_at started_at completed_at
 cancelled_at hidden_at"""
 _PRODUCT = """type provider external_id title url summary status review_state health_status
 is_primary metadata"""
+
+
+def check_not_too_many(bundle: Bundle) -> None:
+    """Before any is read."""
+    chosen = bundle.selection
+    is_narrowed = chosen.only.get(Kind.TASK) or chosen.tasks_of_projects or chosen.files
+    beyond = Issue.objects.filter(company=bundle.company)[MAX_FILES:]
+    if Kind.TASK in chosen.kinds and not is_narrowed and beyond.exists():
+        problem = _("A package holds up to %(count)s files. Leave the tasks out, or take a backup.")
+        raise AgainstRule(problem % {"count": MAX_FILES})
 
 
 def tasks_export(bundle: Bundle) -> None:

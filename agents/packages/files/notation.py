@@ -20,6 +20,8 @@ from companies.base.api.wire import MAX_DEPTH, Json
 MAX_REPEATED = 1_000_000
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _FRONT = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+# Text pasted from a web page has no-break spaces where YAML needs plain ones.
+_LEAD = re.compile(r"^[ \xa0-]*+(?:[\w-]++:\xa0+)?", re.MULTILINE)
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
@@ -111,7 +113,7 @@ def _scalar(event: Any) -> Any:
 
 def load(path: str, text: str, lines_above: int = 0) -> Json:
     try:
-        value = _Builder(text).document()
+        value = _Builder(_LEAD.sub(lambda lead: lead[0].replace("\xa0", " "), text)).document()
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}:{mark.line + 1 + lines_above}" if mark else path

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
@@ -42,7 +43,7 @@ LABEL_COLOR = "#8b8b97"
 
 def bare(word: str) -> str:
     """`reportsTo`, `Reports To` and `reports_to` are one key."""
-    return re.sub(r"[\W_]", "", word.casefold())
+    return re.sub(r"[\W_]", "", normalize("NFKC", word).casefold())
 
 
 class Loose(Body):
@@ -131,7 +132,7 @@ class CompanyFields(Budgeted):
 
 class SkillFields(Loose):
     name = Name()
-    description = Text(20_000, **BLANK)
+    description = Text(**BLANK)
     fetched = Flag(default=False)
 
 

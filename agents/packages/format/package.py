@@ -1,8 +1,8 @@
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import count
-from unicodedata import normalize
 
 from django.utils.text import slugify
 
@@ -70,9 +70,15 @@ class Package:
 
 
 def slug_of(text: str, fallback: str = "") -> str:
-    """Fit for a folder's name on any file system."""
-    slug = slugify(normalize("NFC", text.casefold()), allow_unicode=True)
-    return slug[:MAX_SLUG].encode()[:200].decode(errors="ignore").strip("-_") or fallback
+    """In a-z, digits and dashes, since upstream drops the settings of anything else.
+
+    A digest stands in for letters that have no such form, so that other names get other slugs.
+    """
+    words = slugify(text.casefold().replace("_", "-"), allow_unicode=True)
+    slug = slugify(words)
+    if len(slug) < len(words):
+        slug = f"{slug[: MAX_SLUG - 9] or 'id'}-{zlib.crc32(words.encode()):08x}"
+    return slugify(slug[:MAX_SLUG]) or fallback
 
 
 def free_slug(stem: str, taken: set[str]) -> str:

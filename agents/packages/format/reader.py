@@ -54,6 +54,7 @@ def _get(mapping: Json, key: str) -> Any:
 class _Reader:
     def __init__(self, tree: Tree) -> None:
         self.tree, self.unread = tree, dict(tree)
+        self.left_out: set[str] = set()
         self.sorted_paths = sorted(tree)
         self.paths = {folded(path): path for path in tree}
         self.extension_path = self.paths.get(EXTENSION) or self.paths.get(".paperclip.yml", "")
@@ -68,6 +69,7 @@ class _Reader:
             kind = _BY_FILE_NAME.get(name) if top in _FOLDERS and path in self.unread else None
             if kind and (kind is Kind.SKILL or top != Kind.SKILL.section):
                 self._read_file(kind, path)
+        self._leave_out_upstreams_skills()
         self._goals()
         self._labels()
         for kind, section in self.sections.items():
@@ -139,12 +141,14 @@ class _Reader:
         return item
 
     def _read_file(self, kind: Kind, path: str) -> None:
-        text = self._take(path)
+        if not (text := self._take(path)).strip():
+            raise BadFile(path, _("This file is empty. Fill it in, or remove it."))
         front, body = notation.split(path, text)
         folder = posixpath.dirname(path)
         stated = _get(front, "slug")
         own_name = posixpath.basename(folder) if "/" in folder else _get(front, "name")
-        slug = slug_of(str(stated or own_name or ""), kind)
+        spelled = str(stated or own_name or "")
+        slug = slug_of(spelled, kind)
         if kind is Kind.TASK and self._recurs(slug, path, front):
             kind = Kind.ROUTINE
         extension = self.sections[kind].pop(slug, {})
@@ -153,8 +157,10 @@ class _Reader:
         item = self._item(kind, slug, path, front, extension)
         item.body = body
         if kind is Kind.SKILL:
+            item.slug = skill_slug(spelled, slug)
             self._skill(item, folder)
             if is_upstreams_own(item):
+                self.left_out.add(item.kept["front"]["key"])
                 return
         elif kind is Kind.AGENT:
             self._instructions(item, folder)
@@ -162,7 +168,7 @@ class _Reader:
             self._task_files(item)
         if "inputs" in item.values:
             gather_inputs(item)
-        if len(item.body) > MAX_TEXT:
+        if len(item.body) > MAX_TEXT and kind is not Kind.SKILL:
             raise BadFile(path, _("The text is over %(most)s characters.") % {"most": MAX_TEXT})
         self._add(item)
 
@@ -193,7 +199,6 @@ class _Reader:
         return [path for path in self.sorted_paths[start:end] if path in self.unread]
 
     def _skill(self, item: Item, folder: str) -> None:
-        item.slug = skill_slug(item.slug)
         item.values["files"] = {}
         for path in self._beside(folder):
             if as_text(self.tree[path]) is None:
@@ -221,6 +226,14 @@ class _Reader:
             attachment["content"] = self.tree[path]
             if hashlib.sha256(self.tree[path]).hexdigest() != attachment["sha256"]:
                 raise BadFile(path, _("This attachment is damaged. Export the package again."))
+
+    def _leave_out_upstreams_skills(self) -> None:
+        for agent in self.package.of(Kind.AGENT):
+            agent.values["skills"] = [s for s in agent.values["skills"] if s not in self.left_out]
+        if self.left_out:
+            self._warn(
+                _("The other Paperclip's built-in skills are left out. Agents get our guide.")
+            )
 
     def _goals(self) -> None:
         """COMPANY.md lists the company's own by title. The extension file has all, in full."""

@@ -4,8 +4,6 @@ import hashlib
 import re
 from typing import Any, NamedTuple
 
-from django.utils.text import slugify
-
 from agents.packages.files import notation
 from agents.packages.format.package import Item
 
@@ -23,9 +21,9 @@ class Source(NamedTuple):
         return bool(re.fullmatch(r"[0-9a-f]{40}", self.commit))
 
 
-def skill_slug(slug: str) -> str:
-    """Runtimes take only ASCII for a skill's folder."""
-    return slugify(slug) or "skill"
+def skill_slug(spelled: str, slug: str) -> str:
+    """Instructions name a skill by its slug, so one that we can keep to the letter is kept."""
+    return spelled if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", spelled) else slug
 
 
 def is_upstreams_own(item: Item) -> bool:

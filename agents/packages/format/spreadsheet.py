@@ -76,7 +76,7 @@ def read_sheet(name: str, content: bytes, date_order: str = "") -> Sheet:
     columns = _columns(header)
     rows, dues = [], []
     for line, cells in _records(name, text, delimiter):
-        if line <= header_line or not any(cells) or cells == header:
+        if line <= header_line or not "".join(cells).strip("`") or cells == header:
             continue
         if len(rows) == MAX_TASKS:
             problem = _("Too many tasks. Split it into files of up to %(count)s.")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 from uuid import UUID
 
 from django.utils import timezone
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from agents.issues.models import Issue, Label
 from agents.issues.services.labels import label_create
-from agents.packages.files.tree import BadFile, folded
+from agents.packages.files.tree import BadFile
 from agents.packages.format.fields import LABEL_COLOR
 from agents.packages.format.spreadsheet import Row, Sheet
 from agents.packages.importing.applying import Progress, check_not_imported
@@ -49,7 +50,7 @@ class Line:
 class SheetPlan:
     lines: list[Line] = field(default_factory=list)
     repeats: list[Row] = field(default_factory=list)
-    # By folded name. Those that the company lacks are not saved yet.
+    # By `_key`. Those that the company lacks are not saved yet.
     projects: dict[str, Project] = field(default_factory=dict)
     labels: dict[str, Label] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -68,7 +69,7 @@ def sheet_plan(
         if row.title in taken:
             plan.repeats.append(row)
         if not (skips_repeats and row.title in taken):
-            plan.lines.append(_line(sheet, row, people.get(folded(row.assignee))))
+            plan.lines.append(_line(sheet, row, people.get(_key(row.assignee))))
     rows = [line.row for line in plan.lines]
     plan.projects = _named(sheet, Project, company, (row.project for row in rows))
     plan.labels = _named(sheet, Label, company, (name for row in rows for name in row.labels))
@@ -87,6 +88,10 @@ def sheet_plan(
     return plan
 
 
+def _key(name: str) -> str:
+    return normalize("NFKC", name).casefold()
+
+
 def _conceal(company: Company, sheet: Sheet) -> None:
     concealer = Concealer(known_values(company.pk))
     for row in sheet.rows:
@@ -102,7 +107,7 @@ def _people(company: Company) -> dict[str, Any]:
         **{each: (each.name, each.url_key) for each in agents.only("name", "url_key")},
         **{each: (each.username, each.email, each.get_full_name()) for each in users},
     }
-    pairs = {(folded(name), who) for who, own in names.items() for name in own if name}
+    pairs = {(_key(name), who) for who, own in names.items() for name in own if name}
     counts = Counter(name for name, _who in pairs)
     return {name: who for name, who in pairs if counts[name] == 1}
 
@@ -123,11 +128,11 @@ def _line(sheet: Sheet, row: Row, assignee: Any) -> Line:
 
 
 def _named(sheet: Sheet, model: Any, company: Company, names: Iterable[str]) -> dict[str, Any]:
-    found = {folded(each.name): each for each in model.objects.filter(company=company)}
+    found = {_key(each.name): each for each in model.objects.filter(company=company)}
     room = len(found) + MOST_NEW_NAMES
     for name in filter(None, names):
-        if folded(name) not in found:
-            found[folded(name)] = model(name=name)
+        if _key(name) not in found:
+            found[_key(name)] = model(name=name)
         if len(found) > room:
             problem = _("This would make over %(count)s %(kind)s. Check that column's heading.")
             kind = model._meta.verbose_name_plural
@@ -154,9 +159,9 @@ def sheet_import(
         plan = sheet_plan(actor=actor, company=company, sheet=sheet, skips_repeats=skips_repeats)
         here: Any = {"actor": actor, "company_id": company.pk}
         for name in _new(plan.projects):
-            plan.projects[folded(name)] = project_create(name=name, **here)
+            plan.projects[_key(name)] = project_create(name=name, **here)
         for name in _new(plan.labels):
-            plan.labels[folded(name)] = label_create(name=name, color=LABEL_COLOR, **here)
+            plan.labels[_key(name)] = label_create(name=name, color=LABEL_COLOR, **here)
         tasks = [_task(company, plan, line) for line in plan.lines]
         numbers_give(company.pk, [task.issue for task in tasks])
         for start in range(0, len(tasks), BATCH):
@@ -185,10 +190,10 @@ def _task(company: Company, plan: SheetPlan, line: Line) -> NewTask:
         priority=line.priority.value,
         assignee_agent=line.assignee if isinstance(line.assignee, Agent) else None,
         assignee_user=line.assignee if isinstance(line.assignee, User) else None,
-        project=plan.projects.get(folded(row.project)),
+        project=plan.projects.get(_key(row.project)),
         due_at=row.due,
         started_at=now if line.status is Status.IN_PROGRESS else None,
         completed_at=now if line.status is Status.DONE else None,
         cancelled_at=now if line.status is Status.CANCELLED else None,
     )
-    return NewTask(issue, {plan.labels[folded(name)].pk for name in row.labels})
+    return NewTask(issue, {plan.labels[_key(name)].pk for name in row.labels})

@@ -5,6 +5,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -31,24 +32,28 @@ def tree_fetch(*, actor: Actor, address: str) -> Tree:
     return git.from_git(address)
 
 
+def _own(actor: Actor) -> QuerySet[Draft]:
+    return Draft.objects.filter(user_id=actor.id)
+
+
 def draft_create(*, actor: Actor, tree: Tree) -> Draft:
     actor.require(Can.MANAGE, None)
     files = {path: base64.b64encode(content).decode() for path, content in tree.items()}
     with writing(None):
-        own = Draft.objects.filter(user_id=actor.user_id).order_by("-created_at")
+        own = _own(actor).order_by("-created_at")
         Draft.objects.filter(
             pk__in=list(own.values_list("pk", flat=True))[MOST_DRAFTS - 1 :]
         ).delete()
         Draft.objects.filter(created_at__lt=timezone.now() - DRAFT_LIFETIME).delete()
-        return Draft.objects.create(user_id=actor.user_id, files=files)
+        return Draft.objects.create(user_id=actor.id, files=files)
 
 
 def draft_read(*, actor: Actor, draft_id: UUID) -> Tree:
-    for draft in Draft.objects.filter(user_id=actor.user_id, pk=draft_id):
+    for draft in _own(actor).filter(pk=draft_id):
         return {path: base64.b64decode(data) for path, data in draft.files.items()}
     raise Missing(_("This upload has been imported, or has expired. Upload it again."))
 
 
 def draft_delete(*, actor: Actor, draft_id: UUID) -> None:
     with writing(None):
-        Draft.objects.filter(user_id=actor.user_id, pk=draft_id).delete()
+        _own(actor).filter(pk=draft_id).delete()

@@ -13,11 +13,10 @@ from agents.staff.runtimes import RUNTIMES
 from companies.base.admin.widgets import Cards, explained
 from companies.base.models import as_uuid
 from companies.org.actor import Actor, Can
-from companies.org.amounts import MICROS_PER_CENT, MoneyField, as_typed
+from companies.org.amounts import MICROS_PER_CENT, USUAL_BUDGET, LimitField, as_typed
 from companies.org.models import Company
 
 NEW = "new"
-USUAL_BUDGET = 50_000_000
 
 
 def runtime_choices(actor: Actor) -> list[tuple[str, str]]:
@@ -38,7 +37,7 @@ class PackageForm(forms.Form):
     name = forms.CharField(label=_("Company name"), max_length=200, required=False)
     strategy = forms.ChoiceField(label=_("Where we have one of the same name"), choices=Strategy)
     runtime = forms.ChoiceField(label=_("All agents run on"), required=False)
-    budget = MoneyField(
+    budget = LimitField(
         label=_("Monthly budget for each agent"),
         required=False,
         help_text=_("Leave it empty to take the package's own budgets."),

@@ -1,5 +1,7 @@
 import base64
 import io
+from collections.abc import Collection
+from typing import Any
 
 from django.conf import settings
 from rest_framework import serializers
@@ -83,7 +85,7 @@ class Target(Body):
 
 
 class AgentSelection(serializers.JSONField):
-    def to_internal_value(self, data: object) -> list[str] | None:
+    def to_internal_value(self, data: Any) -> Any:
         return None if data == "all" else names().run_validation(data)
 
 
@@ -130,7 +132,7 @@ def selection_of(body: Json) -> Selection:
     named = {part: body[part] for part in PARTS if body.get(part)}
     of_projects = body.get("project_issues", ())
     parts = included(body) | dict.fromkeys([*named, *(["issues"] if of_projects else [])], True)
-    only = {
+    only: dict[Kind, Collection[str]] = {
         kind: values
         for part, values in named.items()
         for kind in PARTS[part]

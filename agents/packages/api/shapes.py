@@ -11,7 +11,7 @@ from agents.packages.importing.runtimes import PROCESS
 from agents.packages.models import Import
 from companies.base.api.wire import Json
 
-_DONE = {Action.CREATE: "created", Action.UPDATE: "updated", Action.SKIP: "skipped"}
+_DONE: dict[str, str] = {Action.CREATE: "created", Action.UPDATE: "updated", Action.SKIP: "skipped"}
 _EXISTING = {Kind.AGENT: "existingAgentId", Kind.PROJECT: "existingProjectId"}
 
 

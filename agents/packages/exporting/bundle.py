@@ -26,7 +26,7 @@ _BUDGET = ("window", "micros", "warn_percent", "hard_stop_enabled", "counts_subs
 @dataclass(frozen=True)
 class Selection:
     kinds: Collection[Kind] = frozenset(Kind)
-    # Ids, slugs, names or identifiers. A kind with none is exported whole.
+    # Ids, slugs, or names (for tasks, identifiers). A kind with none is exported whole.
     only: dict[Kind, Collection[str]] = field(default_factory=dict)
     tasks_of_projects: Collection[str] = ()
     # With any, only the things whose own file is among them.
@@ -77,12 +77,7 @@ class Bundle:
         return {
             slug: row
             for slug, row in rows.items()
-            if not wanted
-            or wanted
-            & {
-                each.casefold()
-                for each in (slug, str(row.pk), name_of(row), getattr(row, "identifier", ""))
-            }
+            if not wanted or wanted & {slug, str(row.pk), name_of(row).casefold()}
         }
 
     def safe_name(self, name: str) -> str:

@@ -26,13 +26,13 @@ class Export:
 def company_export(*, actor: Actor, company: Company, selection: Selection | None = None) -> Export:
     actor.require(Can.MANAGE, company.pk)
     bundle = Bundle(company, selection or Selection())
-    tasks.check_not_too_many(bundle)
+    task_ids = tasks.tasks_choose(bundle)
     root = _company(bundle)
     _goals(bundle)
     for slug, project in bundle.chosen(Kind.PROJECT).items():
         _project(bundle, slug, project)
     staff.staff_export(bundle)
-    tasks.tasks_export(bundle)
+    tasks.tasks_export(bundle, task_ids)
     routines.routines_export(bundle)
     _extension(bundle)
     if Kind.COMPANY in bundle.selection.kinds:

@@ -3,7 +3,7 @@ from collections import defaultdict
 from django.utils.translation import gettext as _
 
 from agents.packages.exporting.bundle import Bundle, columns
-from agents.packages.exporting.tasks import chosen_work, work_front
+from agents.packages.exporting.tasks import chosen_project_ids, work_front
 from agents.packages.format.package import Kind
 from agents.packages.models import Import
 from agents.routines.models import Routine, Trigger
@@ -12,7 +12,7 @@ _TRIGGER = "kind label enabled cron_expression timezone signing_mode replay_wind
 
 
 def routines_export(bundle: Bundle) -> None:
-    routines = chosen_work(bundle, Kind.ROUTINE)
+    routines = _chosen(bundle)
     if not routines:
         return
     triggers = defaultdict(list)
@@ -27,6 +27,15 @@ def routines_export(bundle: Bundle) -> None:
         if routine.status == Routine.Status.PAUSED and str(routine.pk) in waiting:
             state["status"] = Routine.Status.ACTIVE.value
         bundle.extension.setdefault(Kind.TASK.section, {})[slug] = state
+
+
+def _chosen(bundle: Bundle) -> dict[str, Routine]:
+    """Those named, and those of the named projects."""
+    if not bundle.selection.tasks_of_projects:
+        return bundle.chosen(Kind.ROUTINE)
+    ids, rows = chosen_project_ids(bundle), bundle.catalog.rows(Kind.ROUTINE)
+    named = bundle.chosen(Kind.ROUTINE) if bundle.selection.only.get(Kind.ROUTINE) else {}
+    return {slug: row for slug, row in rows.items() if slug in named or row.project_id in ids}
 
 
 def _routine(bundle: Bundle, slug: str, routine: Routine, triggers: list[Trigger]) -> None:

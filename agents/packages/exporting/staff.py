@@ -65,7 +65,7 @@ def _agent(bundle: Bundle, slug: str, agent: Agent, memory: Json) -> None:
     }
     config = dict(agent.adapter_config)
     env = config.pop("env", None) or {}
-    adapter = {"type": agent.adapter_type, "config": config, "profile": agent.profile}
+    adapter: Json = {"type": agent.adapter_type, "config": config, "profile": agent.profile}
     if kept.get("unknown_adapter") and adapter == {
         "type": "process",
         "config": {},

@@ -2,7 +2,9 @@
 
 import hashlib
 from collections import defaultdict
+from pathlib import PurePosixPath
 from typing import Any
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 
@@ -22,50 +24,62 @@ _PRODUCT = """type provider external_id title url summary status review_state he
 is_primary metadata"""
 
 
-def check_not_too_many(bundle: Bundle) -> None:
-    """Before any is read."""
-    chosen = bundle.selection
-    is_narrowed = chosen.only.get(Kind.TASK) or chosen.tasks_of_projects or chosen.files
-    beyond = Issue.objects.filter(company=bundle.company)[MAX_FILES:]
-    if Kind.TASK in chosen.kinds and not is_narrowed and beyond.exists():
-        problem = _("A package holds up to %(count)s files. Leave the tasks out, or take a backup.")
-        raise AgainstRule(problem % {"count": MAX_FILES})
+def tasks_choose(bundle: Bundle) -> set[UUID]:
+    """The ids of the tasks to export. The catalog is told of them, and of all that they link to."""
+    ids = _chosen_ids(bundle) if Kind.TASK in bundle.selection.kinds else set()
+    if len(ids) > MAX_FILES:
+        problem = _(
+            "A package holds up to %(count)s tasks. Leave the tasks out, choose some projects' "
+            "tasks, or take a backup."
+        )
+        raise AgainstRule(problem % {"count": f"{MAX_FILES:,}"})
+    blockers = Issue.blocked_by.through.objects.filter(from_issue_id__in=ids)
+    bundle.catalog.task_ids = {
+        *ids,
+        *Issue.objects.filter(pk__in=ids).exclude(parent=None).values_list("parent", flat=True),
+        *blockers.values_list("to_issue_id", flat=True),
+        *(each.parent_issue_id for each in bundle.catalog.rows(Kind.ROUTINE).values()),
+    } - {None}
+    return ids
 
 
-def tasks_export(bundle: Bundle) -> None:
-    issues = chosen_work(bundle, Kind.TASK)
+def _chosen_ids(bundle: Bundle) -> set[UUID]:
+    selection, catalog = bundle.selection, bundle.catalog
+    if selection.files:
+        return catalog.tasks_named([PurePosixPath(path).parent.name for path in selection.files])
+    named, issues = selection.only.get(Kind.TASK, ()), Issue.objects.filter(company=bundle.company)
+    if named or selection.tasks_of_projects:
+        issues = issues.filter(project_id__in=chosen_project_ids(bundle))
+    return {*issues.values_list("pk", flat=True)[: MAX_FILES + 1], *catalog.tasks_named(named)}
+
+
+def chosen_project_ids(bundle: Bundle) -> set[UUID]:
+    """The projects whose tasks and routines were asked for."""
+    names = bundle.selection.tasks_of_projects
+    return {each.pk for each in bundle.matching(Kind.PROJECT, names).values()} if names else set()
+
+
+def tasks_export(bundle: Bundle, ids: set[UUID]) -> None:
+    issues = {slug: row for slug, row in bundle.catalog.rows(Kind.TASK).items() if row.pk in ids}
     labels = sorted(bundle.chosen(Kind.LABEL).items())
     bundle.extension |= said({"labels": [columns(row, "name color") for _name, row in labels]})
     if not issues:
         return
-    company = bundle.company
     parts: dict[Any, dict[Any, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for model in (Comment, Document, Attachment, WorkProduct):
-        for row in model.objects.filter(company=company).order_by("created_at", "pk"):
+        for row in model.objects.filter(issue_id__in=ids).order_by("created_at", "pk"):
             if not getattr(row, "deleted_at", None):
                 parts[row.issue_id][model].append(row)
-    labelled = Issue.labels.through.objects.filter(issue__company=company)
+    labelled = Issue.labels.through.objects.filter(issue_id__in=ids)
     for issue_id, name in labelled.values_list("issue_id", "label__name"):
         parts[issue_id]["labels"].append(name)
-    blocked = Issue.blocked_by.through.objects.filter(from_issue__company=company)
+    blocked = Issue.blocked_by.through.objects.filter(from_issue_id__in=ids)
     for issue_id, blocker_id in blocked.values_list("from_issue_id", "to_issue_id"):
         parts[issue_id]["blockers"].append(bundle.catalog.slug(Kind.TASK, blocker_id))
     for slug, issue in issues.items():
         _task(bundle, slug, issue, parts[issue.pk])
     blobs = sorted(path for path in bundle.tree if path.startswith(BLOBS))
     bundle.extension |= said({"blobs": [_blob(path, bundle.tree[path]) for path in blobs]})
-
-
-def chosen_work(bundle: Bundle, kind: Kind) -> dict[str, Any]:
-    """Tasks or routines: those named, and those of the named projects."""
-    selection = bundle.selection
-    if not selection.tasks_of_projects:
-        return bundle.chosen(kind)
-    projects = bundle.matching(Kind.PROJECT, selection.tasks_of_projects)
-    ids = {project.pk for project in projects.values()}
-    named = bundle.chosen(kind) if selection.only.get(kind) else {}
-    rows = bundle.catalog.rows(kind)
-    return {slug: row for slug, row in rows.items() if slug in named or row.project_id in ids}
 
 
 def work_front(bundle: Bundle, row: Any) -> Json:

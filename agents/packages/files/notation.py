@@ -45,7 +45,8 @@ class _Builder:
             raise _fault(event, _("it is nested too deeply"))
         if isinstance(event, yaml.AliasEvent):
             return self._repeat(event)
-        before, value = self.size, Any
+        value: Any
+        before = self.size
         self.size += 1
         if isinstance(event, yaml.ScalarEvent):
             self.size += len(event.value)

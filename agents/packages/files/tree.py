@@ -11,7 +11,7 @@ from companies.base.errors import AgainstRule
 
 Tree = dict[str, bytes]
 
-MAX_FILES = 50_000
+MAX_FILES = 30_000  # their ids fit in one statement of any SQLite
 MAX_FILE_BYTES = 32 * 2**20
 MAX_BYTES = 256 * 2**20
 MAX_PATH_BYTES = 600

@@ -53,7 +53,7 @@ class Loose(Body):
 
     @cached_property
     def spellings(self) -> dict[str, str]:
-        return {bare(key): key for key in self.fields}
+        return {bare(key): key for key in map(str, self.fields)}
 
     def unknown(self, data: Json) -> Json:
         return {key: value for key, value in data.items() if bare(key) not in self.spellings}

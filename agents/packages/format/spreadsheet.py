@@ -74,7 +74,8 @@ def read_sheet(name: str, content: bytes, date_order: str = "") -> Sheet:
     text = text_of(name, content)
     delimiter, (header_line, header) = _find_header(name, text)
     columns = _columns(header)
-    rows, dues = [], []
+    rows: list[Row] = []
+    dues = []
     for line, cells in _records(name, text, delimiter):
         if line <= header_line or not "".join(cells).strip("`") or cells == header:
             continue
@@ -170,7 +171,7 @@ def _choice(where: str, text: str, choices: list, synonyms: dict[str, str]) -> s
     if not (word := bare(text)):
         return ""
     for value, label in choices:
-        if word in (bare(value), *synonyms.get(value, "").split()) or word == bare(label):
+        if word in (bare(value), *synonyms.get(value, "").split()) or word == bare(str(label)):
             return value
     known = ", ".join(str(label) for _value, label in choices)
     problem = _("“%(text)s” is not known here. Use one of: %(known)s.")

@@ -98,7 +98,8 @@ def import_plan(*, actor: Actor, package: Package, options: Options) -> Plan:
         actor.require(Can.MANAGE, company.pk)
     else:
         actor.require(Can.OWN, None)
-    plan = Plan(actor, package, options, company, Catalog(options.company_id, _tasks(package)))
+    plan = Plan(actor, package, options, company, Catalog(options.company_id))
+    plan.catalog.task_ids = plan.catalog.tasks_named(_tasks(package)) if company else set()
     for warning in package.warnings:
         plan.warn(warning)
     for slug in sorted(set(options.agents or ()) - set(package.items[Kind.AGENT])):

@@ -20,7 +20,7 @@ from agents.packages.models import Import
 from companies.base.admin.display import admin_url
 from companies.base.errors import DomainError
 from companies.org.actor import Actor
-from companies.org.amounts import MICROS_PER_CENT, parse_money
+from companies.org.amounts import MICROS_PER_CENT, LimitField
 from companies.org.credentials import actor_of, first_owner, public_url
 from companies.org.models import Company
 from paperclip_site.operations.progress import ProgressLine
@@ -66,7 +66,7 @@ class Command(BaseCommand):
 
     def _package(self, actor: Actor, company: Any, path: str, given: Any) -> Import | None:
         tree = git.from_git(path) if git.is_address(path) else from_path(Path(path))
-        budget = given["budget"] and parse_money(given["budget"]) // MICROS_PER_CENT
+        budget = LimitField(required=False).clean(given["budget"])
         if len(given["name"]) > 200:
             raise CommandError("--name: Keep it to 200 characters.")
         options = Options(
@@ -74,7 +74,7 @@ class Command(BaseCommand):
             name=given["name"].strip(),
             strategy=given["conflicts"] or Strategy.RENAME,
             runtime=given["runtime"],
-            budget_monthly_cents=budget if given["budget"] else None,
+            budget_monthly_cents=budget and budget // MICROS_PER_CENT,
             fetches_skills=not given["no_fetch"],
         )
         work: Any = {"actor": actor, "package": read_package(tree), "options": options}

@@ -177,7 +177,7 @@ class OperatorProjectForm(ServiceForm):
         self.initial["variables"] = variables.written(project.env)
         if not self.is_new:
             primary = project.workspaces.filter(is_primary=True).values(*WORKSPACE).first()
-            self.initial |= shown(company_id, primary or {})
+            self.initial.update(shown(company_id, primary or {}))
 
     def clean(self) -> dict[str, Any] | None:
         check_no_half_mask(

@@ -224,7 +224,7 @@ def _changed(row: Activity, details: dict[str, Any]) -> list[str]:
         return [gettext("it was %(amount)s") % {"amount": format_money(was)}]
     if row.entity_type not in MODELS:
         return []
-    fields = apps.get_model(*MODELS[row.entity_type].split("_"))._meta.concrete_fields
+    fields = apps.get_model(MODELS[row.entity_type].replace("_", "."))._meta.concrete_fields
     words = [
         str(WORDS.get(field.name, field.verbose_name))
         for field in fields

@@ -67,7 +67,7 @@ def _field(key: str, declared: Any, adapter: Adapter, company_id: UUID | None) -
 
 
 def _bare_field(declared: Any, company_id: UUID | None) -> forms.Field:
-    common = {"label": declared.label, "required": False}
+    common: dict[str, Any] = {"label": declared.label, "required": False}
     child = getattr(declared, "child", None)
     match declared:
         case Binding():

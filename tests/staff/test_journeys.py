@@ -1,6 +1,7 @@
 """The people who run a company, in real Chromium."""
 
 import csv
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.admin.browsing import button, is_accessible, visit
 from tests.support.browser import watched_page
-from tests.support.claude_stub import claude_stub
+from tests.support.claude_stub import HELPERS
 from tests.support.money import ask, spend
 
 pytestmark = pytest.mark.one_database
@@ -41,15 +42,17 @@ def sees(page, text):
 
 
 def test_from_a_tested_profile_to_an_agent_that_is_run_taught_and_paused(desk, office, tmp_path):
-    stub = claude_stub(tmp_path, "call(); result('OK')")["config"]
-    go(desk, "Runtimes")
+    claude = tmp_path / "claude"  # a trial has no API, which the usual stub needs
+    claude.write_text(f"#!{sys.executable}\nimport json, os, sys{HELPERS}call(); result('OK')")
+    claude.chmod(0o755)
+    go(desk, "Agents", "Hire an agent", "Set up another runtime")
     assert is_accessible(desk)
     desk.locator(".runtime", has_text="Claude Code").get_by_role("link").click()
     desk.get_by_label("Name", exact=True).fill(f"Claude for {office.id}")
     desk.get_by_label("Command", exact=True).fill(str(tmp_path / "nothing"))
     assert sees(desk, "nothing was not found")
-    desk.get_by_label("Command", exact=True).fill(stub["command"])
-    desk.get_by_label("Environment variables").fill("\n".join(map("=".join, stub["env"].items())))
+    desk.get_by_label("Command", exact=True).fill(str(claude))
+    desk.get_by_label("Environment variables").fill("ANTHROPIC_API_KEY=dummy-key-for-a-stub")
     with desk.expect_response("**models=1") as models:
         desk.get_by_label("Model", exact=True).focus()
     assert "<option" in models.value.text()
@@ -82,7 +85,7 @@ def test_from_a_tested_profile_to_an_agent_that_is_run_taught_and_paused(desk, o
 
     assert [resumes(), resumes()] == [False, True]
     assert sees(desk, "over its last 2 runs") and is_accessible(desk)
-    desk.get_by_label("More").click()
+    desk.get_by_label("More", exact=True).click()
     button(desk, "Start fresh").click()
     assert sees(desk, "starts a new conversation") and not resumes()
 

@@ -77,6 +77,7 @@ def show(request: Any, company: Company) -> HttpResponse:
         form=RangeForm(initial={"first": days.first, "last": days.last}),
         total=Cost(total["micros"], total["unpriced_tokens"]),
         used=dict(total),
+        has_costs=any(total.values()),
         finished=finished,
         per_task=Cost(total["micros"] // finished) if finished and total["micros"] else None,
         daily=daily_spend(company, days),

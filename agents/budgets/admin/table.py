@@ -75,7 +75,7 @@ class Row:
 
 class LimitForm(forms.Form):
     scope = forms.ChoiceField(label=gettext_lazy("For"))
-    task = forms.CharField(label=gettext_lazy("Or for one task, by its ID"), required=False)
+    task = forms.CharField(label=gettext_lazy("Or for one task, such as ACM-4"), required=False)
     window = forms.ChoiceField(
         label=gettext_lazy("Period"), choices=Limit.Window, initial=Limit.Window.LIFETIME
     )

@@ -129,7 +129,7 @@ def costs_post(company_id: UUID, costs: Sequence[CostEvent]) -> None:
 
 def _flag_unpriced(company_id: UUID, model: str) -> None:
     of_model = tallies.covering(company_id, Tally.MODEL).filter(model=model)
-    alert = {"kind": Alert.Kind.UNPRICED, "subject": model}
+    alert: dict[str, Any] = {"kind": Alert.Kind.UNPRICED, "subject": model}
     if figures(of_model.aggregate(**sums()))["unpriced_tokens"] > 0:
         message = _("%(model)s has no price, so its cost is unknown. Add it under Prices.")
         alert_raise(company_id=company_id, message=message % {"model": model}, **alert)

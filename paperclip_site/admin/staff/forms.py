@@ -45,9 +45,8 @@ class RhythmForm(ServiceForm):
 
     def prepare(self) -> None:
         policy = self.instance.policy
-        self.initial |= {"rhythm": rhythm_of(policy), "minutes": -(-policy.timer_sec // 60) or 60}
-        company_id = getattr(current_company(self.request), "pk", None)
-        skills = Skill.objects.filter(company_id=company_id).order_by("name")
+        self.initial.update(rhythm=rhythm_of(policy), minutes=-(-policy.timer_sec // 60) or 60)
+        skills = Skill.objects.filter(company=current_company(self.request)).order_by("name")
         if "desired_skills" in self.fields:
             self.fields["desired_skills"] = field = forms.MultipleChoiceField(
                 label=gettext("Skills"),
@@ -130,12 +129,14 @@ class AgentForm(RhythmForm):
         super().prepare()
         policy = self.instance.policy
         cents = policy.max_daily_cost_cents
-        self.initial |= {
-            "at_once": policy.max_concurrent_runs,
-            "daily_runs": policy.max_daily_runs,
-            "daily_tokens": policy.max_daily_tokens,
-            "daily_spend": None if cents is None else cents * MICROS_PER_CENT,
-        }
+        self.initial.update(
+            {
+                "at_once": policy.max_concurrent_runs,
+                "daily_runs": policy.max_daily_runs,
+                "daily_tokens": policy.max_daily_tokens,
+                "daily_spend": None if cents is None else cents * MICROS_PER_CENT,
+            }
+        )
         if "profile" not in self.fields:  # someone who may only read
             return
         actor = actor_of(self.request)

@@ -45,7 +45,7 @@ def users_of(secret: Secret) -> list[Any]:
     """The agents and projects that are handed it. Their settings are encrypted, so each is read."""
     agents = employed(secret.company_id).only("name", "adapter_config").order_by("name")
     projects = Project.objects.filter(company_id=secret.company_id).only("name", "env")
-    settings = [(each, each.adapter_config) for each in agents]
+    settings: list[Any] = [(each, each.adapter_config) for each in agents]
     settings += [(each, each.env) for each in projects.order_by("name")]
     return [row for row, stored in settings if str(secret.pk) in str(stored).lower()]
 
@@ -72,7 +72,7 @@ class SecretAdmin(ServiceAdmin):
     def used_by(self, secret: Secret) -> str:
         links = ((admin_url(row), row) for row in users_of(secret))
         return format_html_join(", ", '<a class="link" href="{}">{}</a>', links) or format_html(
-            _(
+            gettext(
                 "Nothing yet. The operator hands it out by writing {line} "
                 "among the variables of an agent or a project."
             ),

@@ -34,12 +34,13 @@ def tasks_choose(bundle: Bundle) -> set[UUID]:
         )
         raise AgainstRule(problem % {"count": f"{MAX_FILES:,}"})
     blockers = Issue.blocked_by.through.objects.filter(from_issue_id__in=ids)
-    bundle.catalog.task_ids = {
+    linked = {
         *ids,
         *Issue.objects.filter(pk__in=ids).exclude(parent=None).values_list("parent", flat=True),
         *blockers.values_list("to_issue_id", flat=True),
         *(each.parent_issue_id for each in bundle.catalog.rows(Kind.ROUTINE).values()),
-    } - {None}
+    }
+    bundle.catalog.task_ids = set(filter(None, linked))
     return ids
 
 

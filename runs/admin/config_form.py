@@ -82,8 +82,8 @@ def _bare_field(declared: Any, company_id: UUID | None) -> forms.Field:
             answers = [("", _("As usual")), (True, _("Yes")), (False, _("No"))]
             return forms.NullBooleanField(widget=forms.Select(choices=answers), **common)
         case serializers.IntegerField():
-            bounds = {"min_value": declared.min_value, "max_value": declared.max_value}
-            return forms.IntegerField(**common | bounds)
+            least, most = declared.min_value, declared.max_value
+            return forms.IntegerField(min_value=least, max_value=most, **common)
         case serializers.ChoiceField():
             return forms.ChoiceField(
                 choices=[("", _("As usual")), *declared.choices.items()], **common

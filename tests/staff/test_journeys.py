@@ -65,7 +65,7 @@ def test_from_a_tested_profile_to_an_agent_that_is_run_taught_and_paused(desk, o
 
     go(desk, "Agents", "Hire an agent")
     desk.get_by_label("Name", exact=True).fill("Ada")
-    desk.get_by_label("Runs on").select_option(label=f"Claude for {office.id}")
+    desk.get_by_label("Runs on", exact=True).select_option(label=f"Claude for {office.id}")
     desk.get_by_label("Monthly budget").fill("$1,200")
     desk.get_by_label("On a timer").check()
     expect(desk.get_by_label("Minutes between looks")).to_be_visible()
@@ -90,7 +90,7 @@ def test_from_a_tested_profile_to_an_agent_that_is_run_taught_and_paused(desk, o
     assert sees(desk, "starts a new conversation") and not resumes()
 
     go(desk, "Instructions and skills", "Edit")
-    desk.get_by_label("Instructions").fill("Sign as **Marigold**.")
+    desk.get_by_label("Instructions", exact=True).fill("Sign as **Marigold**.")
     assert is_accessible(desk)
     button(desk, "Save").click()
     assert sees(desk, "Saved.") and not resumes()
@@ -100,14 +100,14 @@ def test_from_a_tested_profile_to_an_agent_that_is_run_taught_and_paused(desk, o
     assert sees(desk, "Rolled back") and not office.agent(ada)["instructions"]
 
     visit(desk, f"{address}?tab=memory")
-    desk.get_by_label("About").fill("Tone")
+    desk.get_by_label("About", exact=True).fill("Tone")
     desk.get_by_label("Note", exact=True).fill("Warm")
     button(desk, "Pause").click()
     assert sees(desk, "Ada is paused.")
     expect(button(desk.locator("#buttons"), "Resume")).to_be_visible()
     button(desk, "Save the note").click()
     desk.locator(".note").get_by_text("Edit").click()
-    desk.get_by_label("Tone").fill("Warm and plain")
+    desk.get_by_label("Tone", exact=True).fill("Warm and plain")
     assert is_accessible(desk)
     button(desk, "Save").click()
     expect(desk.locator(".note > p")).to_have_text("Warm and plain")

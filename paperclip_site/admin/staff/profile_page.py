@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy
 from agents.budgets.selectors import daily_spend, month_of
 from agents.issues.models import Issue
 from agents.issues.services.creating import issue_create
-from agents.staff.models import Agent, Skill
+from agents.staff.models import Agent, AgentKey, ConfigRevision, Memory, Skill
 from agents.staff.rhythms import rhythm_in_words
 from agents.staff.services.agents import agent_roll_back
 from agents.staff.services.keys import key_create, key_revoke
@@ -144,11 +144,13 @@ class AgentPageAdmin(ServiceAdmin):
 
     @row_action
     def forget(self, request: HttpRequest, actor: Actor, agent: Agent) -> None:
-        memory_delete(actor=actor, memory=agent.memories.by_id(request.POST.get("memory")))
+        memory_delete(
+            actor=actor, memory=Memory.objects.filter(agent=agent).by_id(request.POST.get("memory"))
+        )
 
     @row_action
     def roll_back(self, request: HttpRequest, actor: Actor, agent: Agent) -> Done:
-        revision = agent.revisions.by_id(request.POST.get("revision"))
+        revision = ConfigRevision.objects.filter(agent=agent).by_id(request.POST.get("revision"))
         agent_roll_back(actor=actor, revision=revision, to_before=True)
         return Done(_("The earlier settings are back."))
 
@@ -162,4 +164,6 @@ class AgentPageAdmin(ServiceAdmin):
 
     @row_action
     def revoke_key(self, request: HttpRequest, actor: Actor, agent: Agent) -> None:
-        key_revoke(actor=actor, key=agent.keys.by_id(request.POST.get("key")))
+        key_revoke(
+            actor=actor, key=AgentKey.objects.filter(agent=agent).by_id(request.POST.get("key"))
+        )

@@ -25,6 +25,11 @@ def is_accessible(page):
 def visit(page, address):
     """Opens a page that updates itself, and waits until it hears the company's events."""
     page.goto(address)
+    listening(page)
+
+
+def listening(page):
+    """Waits for the page's script, which a click or a key may otherwise outrun."""
     page.wait_for_selector("#page[data-connected=yes]")
 
 

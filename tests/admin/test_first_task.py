@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.admin.browsing import button, is_accessible
+from tests.admin.browsing import button, is_accessible, listening
 from tests.support.api import until
 from tests.support.office import Office, python
 
@@ -28,6 +28,8 @@ def printed_link(server):
 
 
 def write_task(page, title, agent):
+    page.wait_for_selector("#needs-you")
+    listening(page)
     page.get_by_role("link", name="New task").click()
     dialog = page.get_by_role("dialog")
     dialog.get_by_label("Title").fill(title)

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.admin.browsing import button, is_accessible, visit
+from tests.admin.browsing import button, is_accessible, listening, visit
 from tests.admin.support import QUESTION
 from tests.support.api import until
 from tests.support.issues import at
@@ -123,12 +123,15 @@ def test_tasks_are_moved_on_the_board_and_in_bulk(site, office, page):
     expect(card(first, "todo")).to_be_visible()
 
     page.get_by_role("link", name="List").click()
+    page.wait_for_selector("#changelist")
+    listening(page)
     page.locator("thead input").check()
     page.get_by_label("Action", exact=True).select_option(label="Mark as done")
     assert is_accessible(page)
     button(page, "Apply").click()
     expect(page.get_by_text("2 were changed.")).to_be_visible()
 
+    listening(page)
     page.keyboard.press("/")
     page.keyboard.type("cups")
     expect(page.locator("#found")).to_contain_text("Wash cups")

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from companies.base.api.wire import Json
+from companies.base.models import id_in
 from companies.vault.bindings import is_reference, masked
 from companies.vault.concealment import MASK, conceal
 from companies.vault.models import Secret
@@ -54,7 +55,7 @@ class BindingField(forms.CharField):
 
     def __init__(self, company_id: UUID | None, **options: Any) -> None:
         super().__init__(**options)
-        self._secrets = Secret.objects.filter(company_id=company_id)
+        self._secrets = Secret.objects.filter(company_id=id_in(company_id))
         self._references: dict[str, Json] = {}
         if company_id:
             self.help_text = f"{self.help_text} {_('Write secret:Name to use a stored secret.')}"

@@ -112,7 +112,7 @@ class IssueAdmin(ConversationAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         field = Issue._meta.get_field("assignee_agent")
-        agents = field.formfield(
+        agents: Any = field.formfield(
             queryset=self.get_field_queryset(None, field, request),
             widget=Picker({"aria-label": gettext("Agent")}),
             empty_label=gettext("Choose an agent"),
@@ -150,8 +150,8 @@ class IssueAdmin(ConversationAdmin):
 
     @admin.action(description=_("Give to an agent"), permissions=["change"])
     def assign(self, request: HttpRequest, rows: Any) -> None:
-        agents = Agent.objects.filter(company_id=self.company_id_of(request))
-        if agent := agents.filter(pk=as_uuid(request.POST.get("agent"))).first():
+        agents = Agent.objects.filter(company_id=id_in(self.company_id_of(request)))
+        if agent := agents.filter(pk=id_in(request.POST.get("agent"))).first():
             changes = {"assignee_agent_id": agent.pk}
             self.for_each(request, rows, lambda actor, row: self.update(actor, row, changes))
         else:
@@ -180,7 +180,7 @@ class IssueAdmin(ConversationAdmin):
         initial = {name: request.GET[name] for name in DIALOG_FIELDS if name in request.GET}
         agents = employed(id_in(self.company_id_of(request))).values_list("pk", flat=True)[:2]
         if len(agents) == 1:
-            initial.setdefault("assignee_agent", agents[0])
+            initial.setdefault("assignee_agent", str(agents[0]))
         form = self.get_form(request, fields=DIALOG_FIELDS)(initial=initial, auto_id="new_%s")
         form.fields["title"].widget.attrs["autofocus"] = True
         return render(request, "tasks/dialog.html", {"form": form})

@@ -63,7 +63,9 @@ class _Forker:
         )
         with far_end:
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-X", "utf8", "-c", program], stdin=far_end, cwd="/"
+                [sys.executable, "-I", "-S", "-X", "utf8", "-c", program],
+                stdin=far_end.fileno(),
+                cwd="/",
             )
 
 

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.utils.module_loading import import_string
+from django.utils.translation import gettext_noop
 from unfold.sites import UnfoldAdminSite
 
 from companies.base.admin.scope import abilities, companies_of, current_company
@@ -55,3 +56,9 @@ class PaperclipSite(UnfoldAdminSite):
 
     def app_index(self, request: HttpRequest, *args: Any, **options: Any) -> HttpResponse:
         return redirect("admin:index")
+
+
+# Unfold has no catalogue, so ours holds those of its words that our pages show.
+gettext_noop("Select record")
+gettext_noop("Select action")
+gettext_noop("Select action to run")

@@ -65,7 +65,7 @@ class Stage(admin.SimpleListFilter):
 
 @admin.register(Approval)
 class ApprovalAdmin(ServiceAdmin):
-    list_display = ["title", "amount", "kind", "requester", "waiting"]
+    list_display = ["headline", "amount", "kind", "requester", "waiting"]
     list_filter = [Stage]
     search_fields = ["title", "requester_name"]
     fields = ["title"]
@@ -81,6 +81,10 @@ class ApprovalAdmin(ServiceAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         stages = {"stages": Status.choices, "stage": request.GET.get("status", Status.PENDING)}
         return super().changelist_view(request, stages)
+
+    @admin.display(description=gettext_lazy("request"), ordering="title")
+    def headline(self, approval: Approval) -> str:
+        return str(approval)
 
     @admin.display(description=gettext_lazy("Amount"), ordering="amount_micros")
     def amount(self, approval: Approval) -> str:

@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from companies.base.language import retold
 from companies.base.models import CompanyRecord
 
 
@@ -60,7 +61,8 @@ class Approval(CompanyRecord):
         indexes = [models.Index(fields=["company", "status", "submitted_at"])]
 
     def __str__(self) -> str:
-        return self.title
+        is_ours = self.hire_id or self.limit_id
+        return retold(self.title, is_title=True) if is_ours else self.title
 
     @property
     def is_open(self) -> bool:

@@ -22,6 +22,7 @@ from agents.staff.rhythms import policy_in_words
 from agents.staff.runtimes import RUNTIMES
 from companies.base.api.wire import Json
 from companies.base.errors import DomainError
+from companies.base.language import retold
 from companies.base.models import id_in
 from companies.org.actor import Actor
 from companies.org.members import Panel
@@ -81,7 +82,7 @@ def facts(approval: Approval) -> list[Fact]:
             del now[_("Amount")]  # the page leads with it, and with the title
         if approval.hire_id:
             now.pop(_("Settings fingerprint"), None)  # it serves only to show a change
-        return [Fact(label, text) for label, text in now.items() if text != approval.title]
+        return [Fact(label, text) for label, text in now.items() if text != str(approval)]
     was = _described(approval, earlier.payload, earlier.amount_micros)
     return [Fact(label, now.get(label, ""), was.get(label, "")) for label in now | was]
 
@@ -92,6 +93,8 @@ def _described(approval: Approval, payload: Json, micros: int | None) -> dict[st
     said = {key: value for key, value in payload.items() if key not in hidden}
     if approval.hire_id:
         said = _hire_in_words(approval, said)
+    elif approval.limit_id and is_ours:
+        said = {_("Title"): str(approval), _("Reason"): retold(said.get("summary", ""))}
     described = {} if micros is None else {_("Amount"): format_money(micros)}
     for key, value in said.items():
         label = _label(key)
@@ -108,9 +111,15 @@ def _hire_in_words(approval: Approval, said: Json) -> Json:
     runtime, permissions = said.pop("adapterType"), said.pop("permissions")
     policy, digest = Policy.of(said.pop("runtimeConfig")), said.pop("settingsDigest")
     usual = policy_in_words(Policy.of({})).items()
-    runtime = RUNTIMES[runtime].label if runtime in RUNTIMES else runtime
-    return said | {
-        "role": str(Agent.Role(said["role"]).label),
+    runtime = _(RUNTIMES[runtime].label) if runtime in RUNTIMES else runtime
+    return {
+        _("Name"): said.pop("name"),
+        _("Role"): str(Agent.Role(said.pop("role")).label),
+        _("Job title"): said.pop("title"),
+        _("Good at"): said.pop("capabilities"),
+        _("Instructions"): said.pop("instructions"),
+        _("Skills"): said.pop("desiredSkills"),
+        **said,
         _("Manager"): str(manager.first() or ""),
         _("Runs on"): str(profile.first() or runtime),
         _("May ask to hire"): permissions["canCreateAgents"],
@@ -121,7 +130,9 @@ def _hire_in_words(approval: Approval, said: Json) -> Json:
 
 
 def _label(key: str) -> str:
-    return capfirst(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", key).lower())
+    label = capfirst(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", key).lower())
+    usual = {"Title": _("Title"), "Summary": _("Summary"), "Reason": _("Reason")}
+    return usual.get(label, label)
 
 
 def _as_text(value: Any) -> str:

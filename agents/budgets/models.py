@@ -5,6 +5,7 @@ from uuid import UUID
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from agents.budgets.periods import this_month
 from agents.budgets.usage import TOKEN_KINDS
@@ -202,7 +203,7 @@ class Incident(CompanyRecord):
 
     class Threshold(models.TextChoices):
         SOFT = "soft", _("Nearly spent")
-        HARD = "hard", _("Spent")
+        HARD = "hard", pgettext_lazy("used up", "Spent")
 
     class Status(models.TextChoices):
         OPEN = "open"

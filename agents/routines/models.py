@@ -3,6 +3,7 @@ from __future__ import annotations
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from agents.issues.models import Issue
 from agents.issues.models.issue import link
@@ -16,7 +17,7 @@ class Routine(CompanyRecord):
     """Work that comes back. `{{name}}` in its title or description is filled in each time."""
 
     class Status(models.TextChoices):
-        ACTIVE = "active", _("Active")
+        ACTIVE = "active", pgettext_lazy("in service", "Active")
         PAUSED = "paused", _("Paused")
         ARCHIVED = "archived", _("Archived")
 

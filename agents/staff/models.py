@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from agents.staff.policy import Policy
 from companies.base.models import CompanyRecord, Record, ScopedQuerySet
@@ -53,7 +54,7 @@ class Agent(CompanyRecord):
         GENERAL = "general", _("General")
 
     class Status(models.TextChoices):
-        ACTIVE = "active", _("Active")
+        ACTIVE = "active", pgettext_lazy("in service", "Active")
         IDLE = "idle", _("Idle")
         RUNNING = "running", _("Running")
         ERROR = "error", _("Last run failed")
@@ -139,7 +140,7 @@ class AgentKey(CompanyRecord):
     digest = models.CharField(max_length=64, unique=True, editable=False)
 
     class Meta:
-        verbose_name = _("key")
+        verbose_name = pgettext_lazy("credential", "key")
         verbose_name_plural = _("keys")
 
     def __str__(self) -> str:

@@ -10,6 +10,7 @@ from companies.activity.models import Activity
 from companies.base.api.shapes import Shape
 from companies.base.api.wire import camel, plain
 from companies.base.errors import DomainError
+from companies.base.language import in_english
 from companies.base.writes import append, writing
 from companies.org.actor import Actor
 from companies.org.models import Company
@@ -24,6 +25,7 @@ ACTIVITY = Shape(
 MAX_DETAIL_TEXT = 300
 
 
+@in_english()
 def record(actor: Actor, action: str, entity: Any, **details: Any) -> Activity:
     """Note that the actor did something to this row. Call it inside `writing()`."""
     return record_by_id(

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from companies.activity.models import Activity
 from companies.base.api.wire import Json, timestamp
+from companies.base.language import retold
 from companies.notices.models import Alert, Topic
 from companies.org.amounts import MICROS_PER_CENT, format_money
 from companies.org.credentials import public_url
@@ -87,7 +88,7 @@ def _alert(line: Activity, details: Json) -> News | None:
     topic = Topic.WARNINGS if alert.kind == Alert.Kind.UNPRICED else Topic.FAILURES
     about = ", ".join(str(each) for each in (alert.agent, alert.issue) if each)
     title = ": ".join(filter(None, [str(alert.get_kind_display()), about]))
-    return News(topic, title, url, alert.message)
+    return News(topic, title, url, retold(alert.message))
 
 
 def _task(line: Activity, details: Json) -> News | None:

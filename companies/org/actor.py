@@ -9,14 +9,14 @@ from uuid import UUID
 
 from django.db import models
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from companies.base.errors import Forbidden
 
 
 class Role(models.TextChoices):
     OWNER = "owner", gettext_lazy("Owner")
-    MANAGER = "manager", gettext_lazy("Manager")
+    MANAGER = "manager", pgettext_lazy("role of a person", "Manager")
     REVIEWER = "reviewer", gettext_lazy("Budget reviewer")
     VIEWER = "viewer", gettext_lazy("Viewer")
 

@@ -5,6 +5,7 @@ from typing import ClassVar, Self
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from companies.base.models import CompanyRecord, Record, ScopedQuerySet, new_id
 from companies.org.actor import Actor, Role
@@ -38,7 +39,7 @@ CompanyManager = models.Manager.from_queryset(CompanyQuerySet)
 
 class Company(Record):
     class Status(models.TextChoices):
-        ACTIVE = "active", _("Active")
+        ACTIVE = "active", pgettext_lazy("in service", "Active")
         PAUSED = "paused", _("Stopped")
         ARCHIVED = "archived", _("Archived")
 

@@ -7,9 +7,11 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from agents.approvals.models import Approval
 from agents.issues.models import Issue
 from companies.activity.models import Activity
 from companies.base.api.wire import camel
+from companies.base.language import retold
 from companies.base.models import as_uuid
 from companies.org.actor import Role
 from companies.org.amounts import MICROS_PER_CENT, format_money
@@ -167,6 +169,9 @@ def wording(row: Activity) -> tuple[str, dict[str, Any]]:
     values = {"who": row.actor_name, "what": row.entity_name, "action": row.action}
     if _is_noted(row):
         return str(NOTED), values
+    is_budget_request = details.get("type") == Approval.Type.BUDGET
+    if row.action.startswith(("alert.", "budget.")) or is_budget_request:
+        values["what"] = retold(row.entity_name, is_title=True)
     sentence = SENTENCES.get(f"{row.action} {_variant(row.action, details)}")
     return str(sentence or SENTENCES[row.action]), values | _figures(details)
 

@@ -82,9 +82,9 @@ def _with_one_hire(user: User, answers: Answers) -> tuple[Company, str]:
     agent, _request = agent_hire(
         actor=actor,
         company_id=company.pk,
-        name=gettext("Chief of staff"),
+        name="Chief of staff",
         role="ceo",
-        instructions=gettext(
+        instructions=(
             "Turn the company’s goal into clear tasks, and do what you can yourself. "
             "Ask when a choice is the owner’s to make."
         ),
@@ -92,15 +92,15 @@ def _with_one_hire(user: User, answers: Answers) -> tuple[Company, str]:
         can_create_agents=True,
         budget_monthly_cents=_budget_cents(answers),
     )
+    goal = answers["goal"] or company.name
     task = issue_create(
         actor=actor,
         company_id=company.pk,
-        title=gettext("Propose the first three steps"),
-        description=gettext(
-            "Our goal: %(goal)s\n\nWrite a short plan with the first three steps towards it, "
+        title="Propose the first three steps",
+        description=(
+            f"Our goal: {goal}\n\nWrite a short plan with the first three steps towards it, "
             "then mark this task as done."
-        )
-        % {"goal": answers["goal"] or company.name},
+        ),
         assignee_agent_id=agent.pk,
     )
     return company, admin_url(task)
@@ -150,7 +150,7 @@ def _runtimes(actor: Actor) -> list[tuple[str, str]]:
         if is_ready and not any(
             each.name == kind or each.label == name for _pk, name, kind in profiles
         ):
-            offered.append((each.name, each.label, each.name))
+            offered.append((each.name, gettext(each.label), each.name))
     return [
         (value, name) for value, name, kind in sorted(offered, key=lambda o: o[2] == "scripted")
     ]

@@ -6,6 +6,7 @@ from django.contrib import admin
 from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpRequest
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin
 from unfold.decorators import display
@@ -55,7 +56,7 @@ class HostAdmin(ModelAdmin):
 
     @display(description=_("runtimes"))
     def can_run(self, host: Host) -> str:
-        return ", ".join(str(RUNTIMES[n].label) if n in RUNTIMES else n for n in host.runtimes)
+        return ", ".join(gettext(RUNTIMES[n].label) if n in RUNTIMES else n for n in host.runtimes)
 
     @display(description=_("last heard from"))
     def last_heard(self, host: Host) -> str:

@@ -6,6 +6,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from companies.base.admin import display
+from companies.base.language import retold
 from paperclip_site.markdown import render
 
 register = template.Library()
@@ -14,7 +15,7 @@ for _tag in (display.icon, display.badge, display.pill, display.state, display.a
     register.simple_tag(_tag)
 register.simple_tag(display.who)
 register.simple_tag(display.meter)
-for _filter in (display.admin_url, display.ago, display.duration):
+for _filter in (display.admin_url, display.ago, display.duration, retold):
     register.filter(_filter)
 
 

@@ -171,7 +171,7 @@ class Reader:
 
 class Adapter:
     name: ClassVar[str]
-    label: ClassVar[str]
+    label: ClassVar[str]  # in English; pages translate it
     config: ClassVar[type[Config]] = Config
     reader: ClassVar[type[Reader]] = Reader
     # The host's variables that this runtime may see: its provider's address and login.

@@ -4,6 +4,7 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
@@ -48,9 +49,9 @@ class Headers(serializers.DictField):
         headers = super().to_internal_value(data)
         for name, value in headers.items():
             if not re.fullmatch(r"[\w-]+", name, re.ASCII):
-                raise ValidationError({name: "Name it with letters, digits and hyphens."})
+                raise ValidationError({name: gettext("Name it with letters, digits and hyphens.")})
             if isinstance(value, str) and not (value.isascii() and value.isprintable()):
-                raise ValidationError({name: "A header holds one line of ASCII text."})
+                raise ValidationError({name: gettext("A header holds one line of ASCII text.")})
         return headers
 
 
@@ -76,7 +77,7 @@ class McpServers(serializers.DictField):
         servers = super().to_internal_value(data)
         for name in servers:
             if name == "paperclip" or not re.fullmatch(r"[\w-]{1,40}", name, re.ASCII):
-                problem = "Name it with letters, digits and hyphens, and not paperclip."
+                problem = gettext("Name it with letters, digits and hyphens, and not paperclip.")
                 raise ValidationError({name: problem})
         return servers
 

@@ -9,7 +9,7 @@ from uuid import uuid4
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, gettext_noop
 
 from companies.base.api.bodies import BLANKABLE, NULLABLE, Choice, Flag, Items, Name, Object, Text
 from companies.base.api.wire import Json
@@ -110,7 +110,7 @@ class HermesGatewayConfig(RemoteConfig):
 
 class HermesGatewayAdapter(GatewayAdapter):
     name = "hermes_gateway"
-    label = "Hermes gateway"
+    label = gettext_noop("Hermes gateway")
     config = HermesGatewayConfig
     module, address_key = "hermes_gateway", "api_base_url"
 
@@ -134,6 +134,6 @@ class OpenClawConfig(RemoteConfig):
 
 class OpenClawAdapter(GatewayAdapter):
     name = "openclaw_gateway"
-    label = "OpenClaw gateway"
+    label = gettext_noop("OpenClaw gateway")
     config = OpenClawConfig
     module, address_key = "openclaw", "url"

@@ -3,6 +3,7 @@
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from companies.base.api.bodies import BLANKABLE, NULLABLE, Choice, Flag, Whole
 from companies.vault.bindings import Binding
@@ -29,7 +30,7 @@ class HttpConfig(RemoteConfig):
 
 class HttpAdapter(Adapter):
     name = "http"
-    label = "Web service"
+    label = gettext_noop("Web service")
     config = HttpConfig
     reader = ReportReader
 

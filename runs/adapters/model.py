@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, gettext_noop
 
 from companies.base.api.bodies import BLANKABLE, NULLABLE, Choice, Flag, Items, Name, Whole
 from companies.base.api.wire import Json
@@ -171,7 +171,7 @@ def kit_command(argv: list[str], request: RunRequest, config: Json, **plan: Any)
 
 class ModelAdapter(Adapter):
     name = "model"
-    label = "A model, by API key"
+    label = gettext_noop("A model, by API key")
     config = ModelAgentConfig
     reader = KitReader
     models = tuple(each.model for each in PROVIDERS.values() if each.model)

@@ -1,4 +1,5 @@
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext_noop
 
 from companies.base.api.bodies import NULLABLE, Items, Text
 from runs.adapters.base import Adapter, Command, RunRequest
@@ -14,7 +15,7 @@ class ProcessAdapter(Adapter):
     """Any program. It gets the prompt on standard input, and exit code 0 means success."""
 
     name = "process"
-    label = "Any command"
+    label = gettext_noop("Any command")
     config = ProcessConfig
     reader = ReportReader
     has_model = False

@@ -7,7 +7,7 @@ from pathlib import Path
 from uuid import UUID
 
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, gettext_noop
 
 from agents.wakes.models import Source
 from companies.base.api.bodies import BLANKABLE, NULLABLE, Name, Object
@@ -46,7 +46,7 @@ class FunctionReader(KitReader):
 
 class PythonAdapter(Adapter):
     name = "python"
-    label = "A Python function"
+    label = gettext_noop("A Python function")
     config = FunctionConfig
     reader = FunctionReader
     has_model = False

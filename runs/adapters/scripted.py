@@ -1,3 +1,5 @@
+from django.utils.translation import gettext_noop
+
 from runs.adapters.base import Adapter, Command, RunRequest
 from runs.adapters.reports import ReportReader, kit_program
 
@@ -6,7 +8,7 @@ class ScriptedAdapter(Adapter):
     """The demo's agents: a real process that works through the API, with no model."""
 
     name = "scripted"
-    label = "Scripted demo (no model)"
+    label = gettext_noop("Scripted demo (no model)")
     reader = ReportReader
     has_model = False
 

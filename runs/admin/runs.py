@@ -14,6 +14,7 @@ from companies.base.admin import Done, ServiceAdmin, picked, row_action, row_vie
 from companies.base.admin.display import admin_url, ago, badge, duration, who
 from companies.base.admin.views import is_scripted, whole_number
 from companies.base.errors import Conflict
+from companies.base.language import retold
 from companies.org.actor import Actor
 from runs import logs
 from runs.admin import transcript
@@ -74,7 +75,9 @@ class RunAdmin(ServiceAdmin):
 
     @admin.display(description=_("status"))
     def outcome(self, run: Run) -> str:
-        return format_html('<span title="{}">{}</span>', run.error or run.hold_message, badge(run))
+        return format_html(
+            '<span title="{}">{}</span>', retold(run.error or run.hold_message), badge(run)
+        )
 
     @admin.display(description=_("started"))
     def when(self, run: Run) -> str:

@@ -5,7 +5,9 @@ from datetime import timedelta
 from typing import Any
 
 import orjson
+from django.utils.translation import gettext
 
+from companies.base.language import retold
 from companies.base.models import as_uuid
 from runs import logs
 from runs.models import Run, RunEvent
@@ -23,6 +25,15 @@ class Step:
 
     event: RunEvent
     result: RunEvent | None = None
+
+    @property
+    def words(self) -> str:
+        """The message. A change of status is ours, and is told in the reader's language."""
+        if self.event.event_type != "lifecycle":
+            return self.event.message
+        status, _stop, error = self.event.message.partition(".")
+        told = {"status": gettext(status), "error": retold(error.strip())}
+        return (gettext("%(status)s. %(error)s") % told).strip()
 
     @property
     def input(self) -> str:

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import DatabaseError
 from django.db.models import F
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents.issues.models import Issue
 from agents.issues.services.checkout import take
@@ -47,7 +48,7 @@ def _ready_here() -> Prepared[Run]:
 def start_ready_runs() -> None:
     """The agent that has waited longest goes first, with its most urgent task."""
     ready = _ready_here().order_by(*_FAIRLY)
-    for _ in range(MAX_PER_TASK):
+    for _turn in range(MAX_PER_TASK):
         first = ready.values_list("pk", "company_id").first()
         if first is None or not _try_start(*first):
             return
@@ -185,4 +186,4 @@ def _as_failure(error: Exception) -> Failure:
         return error
     if not isinstance(error, OSError):
         log.error("A run could not be launched.", exc_info=error)
-    return Failure(Cause.SETUP, f"The run could not be started: {error}")
+    return Failure(Cause.SETUP, _("The run could not be started: %(cause)s") % {"cause": error})

@@ -11,6 +11,7 @@ from agents.staff.models import Agent
 from agents.staff.services.status import status_set
 from companies.activity import doorbell
 from companies.base.api.wire import Json
+from companies.base.language import in_english
 from companies.base.prepared import preload, prepared
 from companies.base.writes import writing
 from runs import events
@@ -39,6 +40,7 @@ class Ending:
     reader: Reader | None = None
 
 
+@in_english()
 def stop_request(run: Run, reason: Stop, message: str = "") -> None:
     """Ask the run's supervisor to stop it. The first reason stands, unless that was a hand-off."""
     with writing(run.company_id):

@@ -44,7 +44,8 @@ def refusal(agent: Agent, issue: Issue | None, wakes: list[Wake]) -> str:
             message = _("Work that agents made from %(root)s has taken %(total)s runs.")
         else:
             return ""
-        message = f"{message} {_('Reply on %(task)s to let them go on.')}" % {
+        message += " " + _("Reply on %(task)s to let them go on.")
+        message %= {
             "count": limit,
             "task": issue.identifier,
             "root": root.identifier,

@@ -11,6 +11,7 @@ from agents.issues.models import Issue
 from agents.staff.models import Agent
 from agents.wakes.models import Reason, Wake
 from companies.base.api.wire import Json
+from companies.base.language import in_english
 from companies.base.prepared import preload, prepared
 from companies.base.statements import insert
 from companies.org.models import Company
@@ -111,6 +112,7 @@ def context_of(wakes: Sequence[Wake]) -> Json:
     return context
 
 
+@in_english()
 def cancel_queued(run: Run, reason: Stop, *, keep_wakes: bool) -> None:
     wakes = prepared(Wake).filter(run=run, state=Wake.State.PENDING)
     wakes.update(run=None) if keep_wakes else wakes.update(state=Wake.State.DROPPED)

@@ -42,7 +42,8 @@ def _problems(given: Json, signature: Signature) -> Iterator[Json]:
         else:
             nearest = get_close_matches(name[:80], fields, n=1, cutoff=0.4)
             hint = _("Did you mean %(name)s?") % {"name": nearest[0]} if nearest else ""
-            yield _problem([name[:80]], f"{_('Unknown field.')} {hint}".strip(), "unknown_field")
+            unknown = _("Unknown field.")
+            yield _problem([name[:80]], f"{unknown} {hint}".strip(), "unknown_field")
     required = [name for name in schema["required"] if name not in given]
     for error in _validator(schema | {"required": required}).iter_errors(rest):
         yield from _explained(error)

@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from agents.approvals.models import Approval
 from agents.issues.models import Issue
@@ -12,6 +13,7 @@ from agents.wakes.models import Reason, Source
 from agents.wakes.services import wake_request
 from companies.activity import audit
 from companies.base.api.wire import Json, plain
+from companies.base.language import in_english
 from companies.org.actor import Actor
 from companies.org.amounts import to_cents
 
@@ -23,9 +25,10 @@ _WAKE_REASONS: dict[str, str] = {
 }
 
 
+@in_english()
 def _title(approval: Approval, payload: Json) -> str:
     if approval.hire_id:
-        return f"{approval.get_type_display()} {payload['name']}"
+        return _("Hire %(name)s") % {"name": payload["name"]}
     texts = (payload.get(key) for key in ("title", "name", "summary", "reason", "description"))
     title = next((text for text in texts if isinstance(text, str) and text.strip()), "")
     return " ".join(title[:300].split()) or approval.kind

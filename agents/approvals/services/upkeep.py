@@ -2,7 +2,7 @@
 
 from django.db.models import Q
 from django.utils.crypto import salted_hmac
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from agents.approvals.models import Approval
 from agents.approvals.services.records import request_close, request_revise
@@ -61,5 +61,5 @@ def requests_withdraw_about(actor: Actor, agent: Agent) -> None:
     for approval in Approval.objects.filter(
         moot, company_id=agent.company_id, status__in=Approval.OPEN
     ):
-        note = _("%(name)s is no longer with the company.") % {"name": agent}
+        note = gettext_noop("%(name)s is no longer with the company.") % {"name": agent}
         request_close(actor, approval, Approval.Status.CANCELLED, note)

@@ -12,7 +12,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from agents.budgets.export import WRITERS
 from agents.budgets.models import Scope, Tally
@@ -33,7 +33,7 @@ DIMENSIONS = {
 
 
 class RangeForm(forms.Form):
-    first = forms.DateField(label=gettext_lazy("From"), widget=DayInput)
+    first = forms.DateField(label=pgettext_lazy("first day", "From"), widget=DayInput)
     last = forms.DateField(label=gettext_lazy("To"), widget=DayInput)
 
     def days(self) -> Days | None:

@@ -7,7 +7,6 @@ from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
-from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from agents.approvals.models import Approval
@@ -19,6 +18,7 @@ from agents.budgets.standing import Standing, standings
 from agents.staff.models import Agent
 from agents.staff.services.status import agent_pause, agent_resume
 from companies.activity import audit, doorbell, tasks
+from companies.base.language import in_english
 from companies.base.writes import writing
 from companies.org.actor import SYSTEM
 from companies.org.amounts import MAX_MICROS, MICROS_PER_DOLLAR
@@ -114,6 +114,7 @@ def _open(standing: Standing, **work: Any) -> None:
         review_at(limit.company_id, month_after(limit.month))
 
 
+@in_english()
 def _ask_for_more(standing: Standing, incident: Incident) -> Approval:
     """It proposes to cover the overshoot and add half the budget, in whole dollars."""
     limit = standing.limit
@@ -132,7 +133,7 @@ def _ask_for_more(standing: Standing, incident: Incident) -> Approval:
         amount_micros=min(dollars * MICROS_PER_DOLLAR, MAX_MICROS),
         issue_ids=[each for each in [limit.issue_id or incident.issue_id] if each],
         payload={
-            "title": capfirst(_("raise %(budget)s") % {"budget": limit}),
+            "title": _("Raise %(budget)s") % {"budget": limit},
             "summary": summary,
             "scopeType": limit.scope_type,
             "scopeId": limit.scope_id,
@@ -141,6 +142,7 @@ def _ask_for_more(standing: Standing, incident: Incident) -> Approval:
     )
 
 
+@in_english()
 def _end(incident: Incident, limit: Limit) -> None:
     status = Incident.Status.RESOLVED if incident.status == "open" else incident.status
     incident.change(status=status, ended_at=timezone.now())

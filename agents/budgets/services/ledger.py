@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from agents.budgets import tallies
 from agents.budgets.gate import daily_refusal
@@ -131,7 +132,9 @@ def _flag_unpriced(company_id: UUID, model: str) -> None:
     of_model = tallies.covering(company_id, Tally.MODEL).filter(model=model)
     alert: dict[str, Any] = {"kind": Alert.Kind.UNPRICED, "subject": model}
     if figures(of_model.aggregate(**sums()))["unpriced_tokens"] > 0:
-        message = _("%(model)s has no price, so its cost is unknown. Add it under Prices.")
+        message = gettext_noop(
+            "%(model)s has no price, so its cost is unknown. Add it under Prices."
+        )
         alert_raise(company_id=company_id, message=message % {"model": model}, **alert)
     else:
         alerts_close(company_id, **alert)

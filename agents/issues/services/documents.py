@@ -2,6 +2,7 @@ import re
 from uuid import UUID
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from agents.issues.models import Document, DocumentRevision, Issue, Part
 from agents.issues.search.index import forget_text, index_text
@@ -55,7 +56,9 @@ def document_restore(*, actor: Actor, revision: DocumentRevision) -> Document:
     with editing(actor, Can.WORK, revision) as revision:
         document = revision.document
         parts.check_may_add(actor, document.issue)
-        summary = _("Restored revision %(number)s") % {"number": revision.revision_number}
+        summary = gettext_noop("Restored revision %(number)s") % {
+            "number": revision.revision_number
+        }
         _revise(actor, document, revision.title, revision.body, summary)
         _record(actor, "issue.document_restored", document)
     return document

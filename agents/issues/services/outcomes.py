@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from agents.issues.models import Document, Interaction, Issue, Part
 from agents.issues.selectors import is_waiting
@@ -61,7 +61,9 @@ def announce(actor: Actor, interaction: Interaction) -> None:
             wake_about(actor, issue, asker, Reason.COMMENTED, **context)
     note_news(actor, issue)
     if _is_stranded(issue):
-        message = _("The question on %(task)s is settled, and nobody was woken. Reply to go on.")
+        message = gettext_noop(
+            "The question on %(task)s is settled, and nobody was woken. Reply to go on."
+        )
         alert_stalled(issue, message % {"task": issue.identifier})
 
 

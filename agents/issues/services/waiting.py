@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from agents.issues.models import Issue
 from agents.issues.selectors import awaits_answer
@@ -100,5 +101,5 @@ def ask_to_unblock(actor: Actor, issue: Issue) -> None:
     if agent and agent.pk != actor.agent_id:
         wake_about(actor, issue, agent, Reason.UNBLOCK_REQUESTED, action=descriptor["action"])
     elif actor.is_agent:
-        message = _("%(task)s is blocked until someone does this: %(action)s")
+        message = gettext_noop("%(task)s is blocked until someone does this: %(action)s")
         alert_stalled(issue, message % {"task": issue.identifier, "action": descriptor["action"]})

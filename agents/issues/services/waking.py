@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from agents.issues.models import Issue, Part
 from agents.staff.models import Agent
@@ -111,7 +111,9 @@ def _announce_cancelled_blocker(actor: Actor, waiting: Issue, blocker: Issue) ->
             company_id=waiting.company_id,
             kind=Alert.Kind.BLOCKER_CANCELLED,
             subject=waiting.pk,
-            message=_("%(task)s waits for %(blocker)s, which was cancelled. Remove that blocker.")
+            message=gettext_noop(
+                "%(task)s waits for %(blocker)s, which was cancelled. Remove that blocker."
+            )
             % {"task": waiting.identifier, "blocker": blocker.identifier},
             issue_id=waiting.pk,
         )

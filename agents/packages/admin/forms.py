@@ -25,7 +25,7 @@ def runtime_choices(actor: Actor) -> list[tuple[str, str]]:
     profiles = [(str(pk), name) for pk, name in rows]
     names = {name for _pk, name in profiles}
     kinds = [
-        (each.name, each.label)
+        (each.name, gettext(each.label))
         for each in RUNTIMES.values()
         if actor.is_operator and each.name != PROCESS and str(each.label) not in names
     ]

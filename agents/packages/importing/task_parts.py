@@ -6,7 +6,6 @@ from datetime import timedelta
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
-from django.utils.translation import gettext as _
 
 from agents.issues.models import Comment, Issue, Part
 from agents.issues.search.index import index_text
@@ -62,7 +61,7 @@ def _comment(job: Job, issue: Issue, given: Json) -> Comment:
         issue=issue,
         body=given["body"],
         author_type=ActorType.AGENT if agent else given["author_type"],
-        author_name=given["author_name"] or (agent.name if agent else _("Imported")),
+        author_name=given["author_name"] or (agent.name if agent else "Imported"),
         author_agent=agent,
     )
 

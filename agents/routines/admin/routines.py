@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.html import format_html_join
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from agents.routines import selectors, variables
 from agents.routines.admin import schedule_form
@@ -178,7 +178,7 @@ class RoutineAdmin(ServiceAdmin):
         ways = [in_words(each) for each in routine.triggers.all() if each.enabled]
         return format_html_join("", "<div>{}</div>", zip(ways)) or _("By hand")
 
-    @admin.display(description=gettext_lazy("Next"), ordering="next_at")
+    @admin.display(description=pgettext_lazy("time", "Next"), ordering="next_at")
     def next_time(self, routine: Any) -> str:
         return display.ago(routine.next_at) if routine.status == Routine.Status.ACTIVE else ""
 

@@ -94,7 +94,9 @@ def _explained(plan: Plan, error: DomainError) -> tuple[str, str]:
 def outlook(schedule: Schedule) -> dict[str, Any]:
     """The schedule in words, with its next five dates on its own zone's clock."""
     zone = ZoneInfo(schedule.zone)
-    dates = [formats.date_format(at.astimezone(zone), "D j M Y, H:i") for at in schedule.upcoming()]
+    dates = [
+        formats.date_format(at.astimezone(zone), _("D j M Y, H:i")) for at in schedule.upcoming()
+    ]
     return {"sentence": str(Plan.of(schedule.cron)), "zone": schedule.zone, "dates": dates}
 
 

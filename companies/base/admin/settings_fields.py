@@ -58,7 +58,8 @@ class BindingField(forms.CharField):
         self._secrets = Secret.objects.filter(company_id=id_in(company_id))
         self._references: dict[str, Json] = {}
         if company_id:
-            self.help_text = f"{self.help_text} {_('Write secret:Name to use a stored secret.')}"
+            hint = _("Write secret:Name to use a stored secret.")
+            self.help_text = f"{self.help_text} {hint}"
 
     def written(self, value: Any) -> str:
         if not is_reference(value):

@@ -121,13 +121,12 @@ class AgentPageAdmin(ServiceAdmin):
             "origin_id": actor.id,
             "assignee_agent_id": agent.pk,
         }
-        names = {"person": actor.name, "name": agent.name}
         with writing(agent.company_id):
             issue = Issue.objects.filter(**mine).first() or issue_create(
                 actor=actor,
                 company_id=agent.company_id,
-                title=_("Chat between %(person)s and %(name)s") % names,
-                description=_(
+                title=f"Chat between {actor.name} and {agent.name}",
+                description=(
                     "Answer each message in a comment, then mark this task as done. "
                     "The next message reopens it."
                 ),
@@ -157,7 +156,7 @@ class AgentPageAdmin(ServiceAdmin):
     @row_action
     def add_key(self, request: HttpRequest, actor: Actor, agent: Agent) -> HttpResponse:
         _key, token = key_create(
-            actor=actor, agent=agent, name=typed(request, "name", 200) or _("Key")
+            actor=actor, agent=agent, name=typed(request, "name", 200) or "Key"
         )
         back = f"{admin_url(agent)}?tab=advanced"
         return self.show(request, "shell/token.html", _("New key"), token=token, back=back)

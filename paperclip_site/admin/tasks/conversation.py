@@ -125,7 +125,7 @@ class ConversationAdmin(ServiceAdmin):
         body, files = typed(request, "body"), request.FILES.getlist("files")
         with attaching(actor, issue, files) as added:
             if added:
-                body += "\n\n" + _("Attached: %(names)s") % {"names": ", ".join(map(str, added))}
+                body += "\n\nAttached: " + ", ".join(map(str, added))
             if body and issue.origin_kind == "chat" and issue.status == Status.BACKLOG:
                 issue_update(actor=actor, issue=issue, status=Status.TODO, comment=body.strip())
             else:
@@ -141,9 +141,7 @@ class ConversationAdmin(ServiceAdmin):
     def review(self, request: HttpRequest, actor: Actor, issue: Issue) -> Done:
         note = typed(request, "note")
         if "approve" in request.POST:
-            issue_update(
-                actor=actor, issue=issue, status=Status.DONE, comment=note or _("Approved.")
-            )
+            issue_update(actor=actor, issue=issue, status=Status.DONE, comment=note or "Approved.")
             return Done(_("Approved."))
         if not note:
             raise Invalid(_("Say what should change."))

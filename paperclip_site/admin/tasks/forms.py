@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from agents.issues.models import Issue
 from companies.base.admin import ServiceForm
@@ -47,7 +48,7 @@ class StatusFilter(admin.SimpleListFilter):
     title, parameter_name = _("status"), "status"
 
     def lookups(self, request: Any, model_admin: Any) -> list[Any]:
-        return [("open", _("Open")), *Issue.Status.choices]
+        return [("open", pgettext_lazy("not finished", "Open")), *Issue.Status.choices]
 
     def queryset(self, request: Any, queryset: Any) -> Any:
         if self.value() == "open":

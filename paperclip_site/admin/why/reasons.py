@@ -11,6 +11,7 @@ from agents.approvals.models import Approval
 from agents.issues.models import Interaction, Issue
 from agents.staff.models import Agent
 from companies.base.admin.display import admin_url
+from companies.base.language import retold
 from companies.notices.models import Alert
 from companies.org.models import Company
 from runs.adapters.base import Cause
@@ -99,11 +100,11 @@ def queued(run: Run, agent: Agent) -> Why:
     if not run.hold_message:
         return Why(_("%(name)s starts in a moment.") % {"name": agent}, "blue")
     if run.hold == HoldKind.BUDGET:
-        return Why(run.hold_message, "red", raise_budget())
+        return Why(retold(run.hold_message), "red", raise_budget())
     if run.hold in (HoldKind.LOOP, HoldKind.PROVIDER):
         go_on = press(_("Run now"), agent, "run_now", "work", issue=run.issue_id or "")
-        return Why(run.hold_message, "amber", go_on)
-    return Why(run.hold_message, "red" if run.hold == HoldKind.UNCONFINED else "grey")
+        return Why(retold(run.hold_message), "amber", go_on)
+    return Why(retold(run.hold_message), "red" if run.hold == HoldKind.UNCONFINED else "grey")
 
 
 def failed(run: Run) -> Why:
@@ -115,13 +116,13 @@ def failed(run: Run) -> Why:
     elif run.error_code in (Cause.LOGIN, Cause.BILLING):
         fixes.insert(1, change)
     tone = "grey" if run.status == Run.Status.CANCELLED else "red"
-    return Why(run.error or _("The last run failed."), tone, *fixes)
+    return Why(retold(run.error) or _("The last run failed."), tone, *fixes)
 
 
 def troubled(alert: Alert) -> Why:
     """Needs the alert's run, issue and agent loaded."""
     if alert.kind == Alert.Kind.RUN_FAILED and alert.run:
-        return Why(alert.message, "red", *failed(alert.run).fixes)
+        return Why(retold(alert.message), "red", *failed(alert.run).fixes)
     if alert.kind == Alert.Kind.STALLED and alert.issue and alert.issue.unblock_descriptor:
         return blocked(alert.issue)
     fixes = []
@@ -135,4 +136,4 @@ def troubled(alert: Alert) -> Why:
         fixes = [Fix(_("Set a price"), reverse("admin:budgets_prices"), "operate")]
     elif alert.agent:
         fixes = [press(_("Run now"), alert.agent, "run_now", "work", issue=alert.issue_id or "")]
-    return Why(alert.message, "amber", *fixes)
+    return Why(retold(alert.message), "amber", *fixes)

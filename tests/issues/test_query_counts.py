@@ -42,7 +42,7 @@ def test_the_hot_routes_take_few_queries_however_much_there_is(acme, owner, ada,
         "get": 2,  # key, issue
         "context": 2,
         "list": 2,
-        "search": 3,  # key, matches, issues
+        "search": 3 + (connection.vendor == "sqlite"),  # key, its rarity, matches, issues
         # Token, issue, secrets and the issue under the lock; the change itself; its search
         # entry; answered alerts; the audit row and its live event.
         "comment": 10,

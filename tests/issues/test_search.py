@@ -3,14 +3,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.issues.models import SearchEntry
-from agents.issues.search import finding
+from agents.issues.search import finding, trigrams
 from agents.issues.search.folding import fold
 from agents.issues.search.index import rebuild_index
 from tests.support.issues import at, ids
 
 
-@pytest.fixture
-def find(acme):
+@pytest.fixture(params=["rare text", "common text", "common text, many issues"])
+def find(acme, request, monkeypatch):
+    if "many" in request.param:
+        monkeypatch.setattr(finding, "FEW_ISSUES", 0)
+    if "common" in request.param:
+        monkeypatch.setattr(trigrams, "COMMON", 0)
+        monkeypatch.setattr(trigrams, "COMMON_IF_SHORT", 0)
     return lambda text, **query: ids(acme.api.get(f"{acme.path}/issues", q=text, **query))
 
 

@@ -4,13 +4,17 @@ CREATE = {
     "sqlite": [
         "CREATE VIRTUAL TABLE issues_trigrams USING fts5"
         "(text, content='', detail=none, columnsize=0, tokenize='trigram case_sensitive 1')",
+        "CREATE VIRTUAL TABLE issues_trigrams_terms USING fts5vocab(issues_trigrams, instance)",
     ],
     "postgresql": [
         "CREATE EXTENSION IF NOT EXISTS pg_trgm",
         "CREATE INDEX issues_trigrams ON issues_searchentry USING gin (text gin_trgm_ops)",
     ],
 }
-DROP = {"sqlite": "DROP TABLE issues_trigrams", "postgresql": "DROP INDEX issues_trigrams"}
+DROP = {
+    "sqlite": ["DROP TABLE issues_trigrams_terms", "DROP TABLE issues_trigrams"],
+    "postgresql": ["DROP INDEX issues_trigrams"],
+}
 
 
 def create(apps, editor):
@@ -19,7 +23,8 @@ def create(apps, editor):
 
 
 def drop(apps, editor):
-    editor.execute(DROP[editor.connection.vendor])
+    for statement in DROP[editor.connection.vendor]:
+        editor.execute(statement)
 
 
 class Migration(migrations.Migration):

@@ -2,17 +2,18 @@ import re
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import Q, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from agents.issues.models import Issue
+from agents.issues.models import Issue, SearchEntry
+from agents.issues.search import trigrams
 from agents.issues.search.folding import fold
-from agents.issues.search.index import TRIGRAMS
 
 MAX_QUERY = 200
 MAX_WORDS = 8
 # Of a text that is everywhere, only this many of the newest matches are ranked.
-MAX_MATCHES = 2000
+MAX_MATCHES = 1000
+# Reading the texts of this many issues is quicker than sifting all that the index offers.
+FEW_ISSUES = 2500
 _IDENTIFIER = re.compile(r"\w+-\d+")
 
 # Whether the text is a title; then the issue's rank, number and id.
@@ -38,22 +39,23 @@ def search_issues(issues: QuerySet[Issue], text: str) -> list[UUID]:
 
 
 def _matches(issues: QuerySet[Issue], pieces: list[str]) -> list[Match]:
-    conditions = [Q(search_entries__text__contains=piece) for piece in pieces]
-    if connection.vendor == "sqlite" and (trigrams := _trigram_query(pieces)):
-        candidates = f"SELECT rowid FROM {TRIGRAMS} WHERE {TRIGRAMS} MATCH %s"
-        conditions.append(Q(search_entries__id__in=RawSQL(candidates, [trigrams])))
-    matches = _newest(issues.filter(*conditions))
+    entries = SearchEntry.objects.filter(*(Q(text__contains=piece) for piece in pieces))
+    issues, is_sifted = issues.order_by(), False
+    is_wanted = Exists(issues.filter(pk=OuterRef("issue")))
+    if connection.vendor == "sqlite" and (candidates := trigrams.if_rare(pieces)):
+        entries = entries.filter(is_wanted, pk__in=candidates)
+    elif connection.vendor == "sqlite" and issues[FEW_ISSUES:].exists():
+        entries, is_sifted = entries.filter(is_wanted), True
+    else:
+        entries = entries.filter(issue__in=issues)
+
+    def newest(only_titles: bool) -> list[Match]:
+        rows = (entries.filter(is_title=True) if only_titles else entries).order_by("-pk")
+        rows = trigrams.sifted(rows, pieces, only_titles) if is_sifted else rows
+        columns = ("is_title", "issue__rank", "issue__number", "issue_id")
+        return list(rows.values_list(*columns)[:MAX_MATCHES])
+
+    matches = newest(only_titles=False)
     if len(matches) == MAX_MATCHES and not all(match[0] for match in matches):
-        matches += _newest(issues.filter(*conditions, search_entries__is_title=True))
+        matches += newest(only_titles=True)
     return matches
-
-
-def _newest(issues: QuerySet[Issue]) -> list[Match]:
-    rows = issues.values_list("search_entries__is_title", "rank", "number", "pk")
-    return list(rows.order_by("-search_entries__id")[:MAX_MATCHES])
-
-
-def _trigram_query(pieces: list[str]) -> str:
-    """Every run of three characters, quoted. One or two characters have none, and need a scan."""
-    trigrams = {piece[at : at + 3] for piece in pieces for at in range(len(piece) - 2)}
-    return " ".join('"{}"'.format(trigram.replace('"', '""')) for trigram in sorted(trigrams))

@@ -14,8 +14,11 @@ from agents.issues.search.folding import fold
 from companies.base.statements import insert
 
 TRIGRAMS = "issues_trigrams"
-_ADD = f"INSERT INTO {TRIGRAMS} (rowid, text) SELECT id, text"
-_FORGET = f"INSERT INTO {TRIGRAMS} ({TRIGRAMS}, rowid, text) SELECT 'delete', id, text"
+# With an ending, every character begins a trigram. A title's is a trigram that no text has.
+TITLE_END = "\t\t\t"
+_ENDED = f"text || CASE WHEN is_title THEN '{TITLE_END}' ELSE '  ' END"
+_ADD = f"INSERT INTO {TRIGRAMS} (rowid, text) SELECT id, {_ENDED}"
+_FORGET = f"INSERT INTO {TRIGRAMS} ({TRIGRAMS}, rowid, text) SELECT 'delete', id, {_ENDED}"
 
 
 def index_issues(issues: Iterable[Issue], *, is_new: bool) -> None:

@@ -184,7 +184,7 @@ class Limit(CompanyRecord):
     @property
     def extra(self) -> int:
         """What was granted for this month only."""
-        return self.extra_micros if self.extra_month == this_month() else 0
+        return self.extra_micros if self.extra_micros and self.extra_month == this_month() else 0
 
     @property
     def amount(self) -> int:

@@ -1,7 +1,7 @@
 """How much of a limit is used."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -23,6 +23,12 @@ def sums() -> dict[str, Sum]:
 
 def figures(row: Mapping[str, Any]) -> Counter[str]:
     return Counter({measure: row[f"all_{measure}"] or 0 for measure in MEASURES})
+
+
+def added(rows: Iterable[Sequence[int | None]]) -> Counter[str]:
+    """The sum of rows that hold each of the `MEASURES` in turn."""
+    totals = (sum(filter(None, column)) for column in zip(*rows, strict=True))
+    return Counter(dict(zip(MEASURES, totals, strict=False)))
 
 
 _TOTALS = [Func(F(measure), function="SUM") for measure in MEASURES]
@@ -99,18 +105,17 @@ def standings(limits: Sequence[Limit], run_id: UUID | None = None) -> list[Stand
 
 
 def _used(scopes: dict[Limit, set[UUID]], window: str) -> dict[Limit, Counter[str]]:
-    tallies = Tally.objects.filter(
+    tallies = prepared(Tally).filter(
         subject__in=set().union(*scopes.values()),
         dimension__in={limit.scope_type for limit in scopes},
         period=Tally.Period.MONTH,
     )
     if window == Limit.Window.MONTH:
         tallies = tallies.filter(start=this_month())
-    by_subject = {
-        row["subject"]: figures(row) for row in tallies.values("subject").annotate(**sums())
+    by_subject = defaultdict(list)
+    for subject, *amounts in tallies.values_list("subject", *MEASURES):
+        by_subject[subject].append(amounts)
+    return {
+        limit: added(row for subject in subjects for row in by_subject[subject])
+        for limit, subjects in scopes.items()
     }
-    used: dict[Limit, Counter[str]] = {limit: Counter() for limit in scopes}
-    for limit, subjects in scopes.items():
-        for subject in subjects:
-            used[limit].update(by_subject.get(subject))
-    return used

@@ -8,8 +8,9 @@ from cryptography.fernet import Fernet, MultiFernet
 from django.conf import settings
 
 
-def key_file() -> Path:
-    return Path(settings.HOME, "keys", "vault")
+def key_file() -> str:
+    """Not a `Path`, which takes longer to make than a value takes to decrypt."""
+    return f"{settings.HOME}/keys/vault"
 
 
 def cipher() -> MultiFernet:
@@ -20,5 +21,5 @@ def cipher() -> MultiFernet:
 
 
 @lru_cache(maxsize=1)
-def _load(path: Path, *version: int) -> MultiFernet:
-    return MultiFernet([Fernet(key) for key in path.read_bytes().split()])
+def _load(path: str, *version: int) -> MultiFernet:
+    return MultiFernet([Fernet(key) for key in Path(path).read_bytes().split()])

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from cryptography.fernet import Fernet
@@ -20,7 +21,7 @@ BATCH = 200
 def rotate_key() -> int:
     """Returns how many rows were rewritten. If it is interrupted, all keys are kept."""
     new_key = Fernet.generate_key()
-    _write_keys([new_key, *key_file().read_bytes().split()])
+    _write_keys([new_key, *Path(key_file()).read_bytes().split()])
     for company_id in [None, *Company.objects.values_list("pk", flat=True)]:
         with writing(company_id):
             pass  # waits for any change that began under the old key
@@ -51,7 +52,7 @@ def _rewrite(model: Any, names: list[str]) -> int:
 
 
 def _write_keys(keys: list[bytes]) -> None:
-    path = key_file()
+    path = Path(key_file())
     draft = path.with_suffix(".new")
     with draft.open("wb") as file:
         file.write(b"\n".join(keys) + b"\n")

@@ -1,4 +1,5 @@
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -88,15 +89,16 @@ def _present(used: Mapping[str, int]) -> Json:
     }
 
 
-def _groups(company: Company, query: Json, dimension: str, by: Sequence[str]) -> Any:
+def _groups(company: Company, query: Json, dimension: str, *names: str) -> Any:
     start = max(query["start"], midnight(EARLIEST))
-    return grouped(company.pk, dimension, by, start, query["end"])
+    return grouped(company.pk, dimension, names, start, query["end"])
 
 
 def _rows(company: Company, query: Json, dimension: str, scope: str, *names: str) -> list[Json]:
     """Costliest first. What is charged to no agent or project has a null id."""
-    groups = _groups(company, query, dimension, ["subject", *names])
-    keys = sorted(groups, key=lambda key: (-groups[key]["micros"], str(key)))
+    groups = _groups(company, query, dimension, *names)
+    lines = sorted(groups.items(), key=lambda line: (-line[1]["micros"], str(line[0])))
+    amounts = whole_cents([used["micros"] for _key, used in lines])
     labels = {}
     if scope:
         subjects = SCOPE_MODELS[scope].objects.filter(company_id=company.pk)
@@ -104,14 +106,14 @@ def _rows(company: Company, query: Json, dimension: str, scope: str, *names: str
     return [
         ({f"{scope}Id": key[0], f"{scope}Name": labels.get(key[0])} if scope else {})
         | {name: value or None for name, value in zip(names, key[1:], strict=True)}
-        | {"costCents": cents, **_present(groups[key])}
-        for key, cents in zip(keys, whole_cents([groups[k]["micros"] for k in keys]), strict=True)
+        | {"costCents": cents, **_present(used)}
+        for (key, used), cents in zip(lines, amounts, strict=True)
     ]
 
 
 @api.get("companies/<company>/costs/summary", query=Range)
 def get_summary(company: Company, query: Json) -> Json:
-    used = _groups(company, query, Scope.COMPANY, ["subject"])[(company.pk,)]
+    used = _groups(company, query, Scope.COMPANY).get((company.pk,), Counter())
     budget = months_of(Scope.COMPANY, [company.pk])[company.pk].budget
     return {
         "companyId": company.pk,

@@ -69,7 +69,8 @@ def find_incident(actor: Actor, text: str, query: Json) -> Incident:
 
 
 def present_policy(standing: Standing) -> Json:
-    limit = standing.limit
+    limit, threshold = standing.limit, standing.threshold
+    is_spent = threshold == Incident.Threshold.HARD
     return POLICY.one(limit) | {
         "scopeName": str(limit.scope),
         "metric": "billed_cents",
@@ -77,10 +78,8 @@ def present_policy(standing: Standing) -> Json:
         "amount": to_cents(limit.amount),
         "observedAmount": to_cents(standing.spent),
         "remainingAmount": to_cents(max(standing.left, 0)),
-        "status": "hard_stop"
-        if standing.threshold == Incident.Threshold.HARD
-        else ("warning" if standing.threshold else "ok"),
-        "paused": standing.threshold == Incident.Threshold.HARD,
+        "status": "hard_stop" if is_spent else ("warning" if threshold else "ok"),
+        "paused": is_spent,
     }
 
 

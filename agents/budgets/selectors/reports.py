@@ -15,7 +15,7 @@ from agents.budgets.amounts import MICROS_PER_CENT, to_cents
 from agents.budgets.models import UNASSIGNED, CostEvent, Scope, Tally
 from agents.budgets.periods import DAY, Days, day_of, midnight
 from agents.budgets.selectors.figures import Cost
-from agents.budgets.standing import figures, sums
+from agents.budgets.standing import added, figures, sums
 from agents.issues.models import Issue
 from agents.staff.models import Agent
 from companies.org.models import Company
@@ -40,9 +40,9 @@ def whole_cents(amounts: Sequence[int]) -> list[int]:
 
 
 def grouped(
-    company_id: UUID, dimension: str, by: Sequence[str], start: datetime, end: datetime
+    company_id: UUID, dimension: str, names: Sequence[str], start: datetime, end: datetime
 ) -> dict[tuple[Any, ...], Counter[str]]:
-    """Sums between two moments. Only the part-days at either end are read from the ledger."""
+    """Sums by subject and more, between two moments. Only part-days are read from the ledger."""
     days = Days(day_of(start - timedelta.resolution) + DAY, day_of(end))
     edges = [(start, end)]
     if days.first < days.end:
@@ -54,12 +54,12 @@ def grouped(
         for since, until in edges
         if since < until
     ]
-    groups: dict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
+    groups = defaultdict(list)
     for source in sources:
-        for row in source.values(*by).annotate(**sums()):
-            key = tuple(None if row[name] == UNASSIGNED else row[name] for name in by)
-            groups[key].update(figures(row))
-    return groups
+        for subject, *rest in source.values_list("subject", *names).annotate(**sums()):
+            key = (None if subject == UNASSIGNED else subject, *rest[: len(names)])
+            groups[key].append(rest[len(names) :])
+    return {key: added(rows) for key, rows in groups.items()}
 
 
 def total_of(company_id: UUID, days: Days) -> Counter[str]:

@@ -14,6 +14,7 @@ from agents.issues.models import (
 )
 from companies.base.api.shapes import STANDARD, Shape
 from companies.base.api.wire import Json
+from companies.base.prepared import prepared
 
 _AUTHORED = f"{STANDARD} created_by_agent_id created_by_user_id"
 _DOCUMENT = f"{_AUTHORED} issue_id key title format latest_revision_id latest_revision_number"
@@ -71,13 +72,13 @@ def present_issues(rows: list[Json]) -> list[Json]:
     parts = {row["id"]: row.pop("_parts") for row in rows}
     labels: dict[UUID, list[Json]] = defaultdict(list)
     if ids := _having(parts, Part.LABELS):
-        links = Issue.labels.through.objects.filter(issue_id__in=ids).order_by("label__name")
+        links = prepared(Issue.labels.through).filter(issue_id__in=ids).order_by("label__name")
         columns = ("issue_id", "label_id", "label__name", "label__color")
         for issue_id, label_id, name, color in links.values_list(*columns):
             labels[issue_id].append({"id": label_id, "name": name, "color": color})
     blockers: dict[UUID, list[UUID]] = defaultdict(list)
     if ids := _having(parts, Part.BLOCKERS):
-        edges = Issue.blocked_by.through.objects.filter(from_issue_id__in=ids)
+        edges = prepared(Issue.blocked_by.through).filter(from_issue_id__in=ids)
         for issue_id, blocker_id in edges.values_list("from_issue_id", "to_issue_id"):
             blockers[issue_id].append(blocker_id)
     for row in rows:

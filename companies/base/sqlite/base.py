@@ -6,11 +6,23 @@ lock taken first wakes the next writer the moment the previous one ends.
 
 import fcntl
 import os
+from functools import lru_cache
+from typing import Any
+from uuid import UUID
 
-from django.db.backends.sqlite3 import base
+from django.db.backends.sqlite3 import base, operations
+
+# A list names the same company, agents and projects over and over, and a UUID is slow to make.
+_parse_uuid = lru_cache(maxsize=1024)(UUID)
+
+
+class DatabaseOperations(operations.DatabaseOperations):
+    def convert_uuidfield_value(self, value: Any, expression: Any, connection: Any) -> Any:
+        return value and _parse_uuid(value)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = DatabaseOperations
     _turn: int | None = None
 
     def _start_transaction_under_autocommit(self) -> None:

@@ -105,6 +105,8 @@ class Run(CompanyRecord):
         ]
         indexes = [
             models.Index(fields=["company", "-created_at"]),
+            models.Index(fields=["company", "status", "-created_at"]),
+            models.Index(fields=["company", "invocation_source", "-created_at"]),
             models.Index(fields=["agent", "-created_at"]),
             models.Index(fields=["status", "agent"]),
         ]
@@ -155,7 +157,9 @@ class RunEvent(models.Model):
 class Session(CompanyRecord):
     """The runtime's conversation that the agent's next run on this issue resumes."""
 
-    agent = models.ForeignKey("staff.Agent", models.CASCADE, related_name="sessions")
+    agent = models.ForeignKey(
+        "staff.Agent", models.CASCADE, related_name="sessions", db_index=False
+    )
     issue = models.ForeignKey("issues.Issue", models.CASCADE, null=True, related_name="sessions")
     session_id = models.CharField(max_length=500, blank=True)
     # A digest of the host, runtime, folder and instructions. A change ends the session.
@@ -174,6 +178,7 @@ class Session(CompanyRecord):
                 fields=["agent"], condition=Q(issue=None), name="one_session_without_issue"
             ),
         ]
+        indexes = [models.Index(fields=["agent", "-updated_at"])]
 
 
 class ProviderLimit(Record):

@@ -9,7 +9,7 @@ from agents.budgets.gate import budget_refusal
 from agents.issues.models import Issue
 from agents.issues.services.waking import note_attention
 from agents.staff.models import Agent
-from agents.wakes.models import Source, Wake
+from agents.wakes.models import Source, Wake, keyed
 from agents.wakes.services import wake_request
 from companies.activity import audit
 from companies.base.api.wire import Json
@@ -40,9 +40,7 @@ def agent_wake(
     if actor.is_agent and actor.agent_id != agent.pk:
         raise Forbidden(_("An agent may wake only itself. To reach a colleague, mention it."))
     with editing(actor, Can.WORK, agent) as agent:
-        if idempotency_key and (
-            same := agent.wakes.filter(idempotency_key=idempotency_key).first()
-        ):
+        if idempotency_key and (same := agent.wakes.filter(keyed(idempotency_key)).first()):
             return same.run
         if issue:
             issue = Issue.objects.need(company_id=agent.company_id, pk=issue.pk)

@@ -58,7 +58,11 @@ class Approval(CompanyRecord):
     class Meta:
         verbose_name = _("request")
         verbose_name_plural = _("requests")
-        indexes = [models.Index(fields=["company", "status", "submitted_at"])]
+        indexes = [
+            models.Index(fields=["company", "-created_at"]),
+            models.Index(fields=["company", "status", "submitted_at"]),
+            models.Index(fields=["company", "status", "-created_at"]),
+        ]
 
     def __str__(self) -> str:
         is_ours = self.hire_id or self.limit_id

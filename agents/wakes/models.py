@@ -39,6 +39,11 @@ class Reason(models.TextChoices):
     UNFINISHED = "issue_left_unfinished", _("The last run left the task in progress")
 
 
+def keyed(key: str) -> models.Q:
+    """With the condition of the keys' index, without which SQLite does not use it."""
+    return models.Q(idempotency_key=key) & ~models.Q(idempotency_key="")
+
+
 class Wake(CompanyRecord):
     """A reason for an agent to run. It is pending until a run has been handed it."""
 

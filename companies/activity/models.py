@@ -25,6 +25,8 @@ class Activity(CompanyRecord):
         verbose_name_plural = _("activity")
         indexes = [
             models.Index(fields=["company", "-created_at"]),
+            models.Index(fields=["company", "actor_type", "-created_at"]),
+            models.Index(fields=["company", "entity_type", "-created_at"]),
             models.Index(fields=["entity_id", "-created_at"]),
             models.Index(
                 fields=["agent_id", "-created_at"],

@@ -125,7 +125,9 @@ class GoalAdmin(ServiceAdmin):
             "counts": progress[goal.pk],
             "children": children,
             "projects": projects,
-            "tasks": _open_tasks(Q(goal=goal) | Q(goal=None, project__in=projects)),
+            "tasks": _open_tasks(
+                Q(company_id=goal.company_id, goal=goal) | Q(goal=None, project__in=projects)
+            ),
         }
 
     @admin.display(description=_("goal"))

@@ -87,9 +87,11 @@ def create_company(actor: Actor, body: Json) -> Json:
 def get_stats(actor: Actor) -> Json:
     staff = Agent.objects.visible_to(actor).exclude(status=Agent.Status.TERMINATED)
     agents = dict(staff.values_list("company_id").annotate(n=Count("*")))
-    issues = dict(Issue.objects.visible_to(actor).values_list("company_id").annotate(n=Count("*")))
     return {
-        str(each): {"agentCount": agents.get(each, 0), "issueCount": issues.get(each, 0)}
+        str(each): {
+            "agentCount": agents.get(each, 0),
+            "issueCount": prepared(Issue).filter(company_id=each).count(),
+        }
         for each in actor.roles
     }
 
@@ -130,7 +132,9 @@ def delete_company(actor: Actor, company: Company) -> Json:
 @api.get("companies/<company>/dashboard")
 def get_dashboard(company: Company) -> Json:
     agents = prepared(Agent).filter(company=company).count_by("status")
-    tasks = prepared(Issue).filter(company=company, hidden_at=None).count_by("status")
+    shown = prepared(Issue).filter(company=company, hidden_at=None)
+    # Grouping is much slower than counting, and most tasks are done.
+    tasks = shown.filter(status__in=[Issue.Status.BACKLOG, *Issue.ACTIVE]).count_by("status")
     money = monthly_figures("company", [company.pk])[company.pk]
     spent, budget = money["spentMonthlyCents"], money["budgetMonthlyCents"]
     return {
@@ -140,10 +144,10 @@ def get_dashboard(company: Company) -> Json:
             **{status: agents.get(status, 0) for status in ("running", "paused", "error")},
         },
         "tasks": {
-            "open": sum(count for status, count in tasks.items() if status not in Issue.CLOSED),
+            "open": sum(tasks.values()),
             "inProgress": tasks.get("in_progress", 0),
             "blocked": tasks.get("blocked", 0),
-            "done": tasks.get("done", 0),
+            "done": shown.filter(status=Issue.Status.DONE).count(),
         },
         "costs": {
             "monthSpendCents": spent,

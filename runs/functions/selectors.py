@@ -5,7 +5,7 @@ from django.db.models import Count, Q
 from agents.budgets.gate import exhausted_runs
 from agents.budgets.usage import TOKEN_KINDS
 from agents.staff.models import Agent
-from agents.wakes.models import Wake
+from agents.wakes.models import Wake, keyed
 from companies.base.api.wire import Json, camel
 from runs.adapters.base import Cause
 from runs.functions.services import resumption_key
@@ -22,7 +22,7 @@ def outcome_of(run_id: UUID) -> Json:
     for _ in range(MAX_ATTEMPTS):
         if run.is_live or (run.result or {}).get("output"):
             break
-        later = Q(retry_of=run) | Q(agent_id=run.agent_id, idempotency_key=resumption_key(run))
+        later = Q(retry_of=run) | Q(keyed(resumption_key(run)), agent_id=run.agent_id)
         wake = Wake.objects.filter(later).exclude(state=Wake.State.DROPPED).first()
         if is_handed_on := wake is not None and wake.run is None:
             break

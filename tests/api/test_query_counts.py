@@ -58,7 +58,7 @@ WORK_COUNTS = {
     "{company}/costs/summary": 4,
     "{company}/costs/by-agent": 3,
     "{company}/costs/by-provider": 2,
-    "{company}/dashboard": 7,
+    "{company}/dashboard": 8,
     "{issue}/comments": 3,
     "{issue}/documents": 3,
     "{issue}/interactions": 3,

@@ -1,12 +1,15 @@
 from collections import defaultdict
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from django.db.models import F, Q, TextChoices
+from django.utils import timezone
 from rest_framework import serializers
 
 from agents.issues.api.shapes import INBOX, ISSUE, present_issues
 from agents.issues.models import Comment, Issue, Part
+from agents.issues.models.issue import BY_HAND, NOT_BY_HAND
 from agents.issues.search import MAX_QUERY, search_issues
 from agents.issues.selectors import BY_PRIORITY
 from agents.staff.api.agents import calling_agent_id
@@ -17,6 +20,8 @@ from companies.base.models import id_in
 from companies.base.prepared import prepared
 from companies.org.actor import Actor
 from companies.org.models import Company
+
+LATELY = timedelta(days=2)
 
 
 class Choices(serializers.CharField):
@@ -75,13 +80,19 @@ def _filtered(actor: Actor, company_id: UUID, query: Json) -> Q:
         for kind, name in (("agent", "participant_agent_id"), ("user", "touched_by_user_id"))
         if name in lookups
     ]
+    # These two change no result, and let an index be used.
+    if "priority__in" in lookups:
+        lookups["rank__in"] = list(map(Issue.Priority.values.index, lookups.pop("priority__in")))
+    if "origin_id" in lookups or lookups.get("origin_kind", BY_HAND) != BY_HAND:
+        conditions.append(NOT_BY_HAND)
     return Q(*conditions, company_id=company_id, hidden_at=None, **lookups)
 
 
 def _order(query: Json) -> tuple[Any, ...]:
-    """Open issues are few: `+ 0` has SQLite find them by status, and not walk all in order."""
+    """Open or lately changed issues are few: `+ 0` has SQLite sort them, and not walk all."""
     statuses = set(query.get("status__in", ()))
     is_few = len(statuses) > 1 and statuses.issubset(Issue.ACTIVE)
+    is_few |= "updated_at__gt" in query and timezone.now() - query["updated_at__gt"] < LATELY
     return (F("rank") + 0, "-number") if is_few else BY_PRIORITY
 
 

@@ -11,6 +11,9 @@ from companies.base.models import CompanyRecord
 from companies.base.prepared import Prepared, prepared
 from companies.org.actor import ActorType
 
+BY_HAND = "manual"
+NOT_BY_HAND = ~models.Q(origin_kind=BY_HAND)
+
 
 def link(to: str, label: Any = None, related_name: str = "+", **options: Any) -> Any:
     """An optional reference, cleared when its target is deleted."""
@@ -120,7 +123,7 @@ class Issue(CompanyRecord):
 
     created_by_agent = link("staff.Agent")
     created_by_user = link("org.User")
-    origin_kind = models.CharField(max_length=40, default="manual")
+    origin_kind = models.CharField(max_length=40, default=BY_HAND)
     origin_id = models.CharField(max_length=200, blank=True)
     idempotency_key = models.CharField(max_length=255, blank=True)
     started_at = models.DateTimeField(_("started"), null=True, blank=True)
@@ -157,18 +160,33 @@ class Issue(CompanyRecord):
             ),
         ]
         indexes = [
-            models.Index(fields=["company", "rank", "-number"]),
+            # The last column lets a poll for changes pass over the others without reading them.
+            models.Index(fields=["company", "rank", "-number", "updated_at"]),
             models.Index(fields=["company", "status", "hidden_at", "rank", "-number"]),
             # Without these, SQLite reads a company's issues in order until a page is full.
             *(
                 models.Index(
-                    fields=["company", column, "rank", "-number"],
+                    fields=["company", column, "rank", "-number", "status", "hidden_at"],
                     condition=models.Q(**{f"{column}__isnull": False}),
                     name=f"issues_by_{column}",
                 )
-                for column in ("assignee_agent", "assignee_user", "parent", "project")
+                for column in ("assignee_agent", "assignee_user", "parent", "project", "goal")
+            ),
+            models.Index(
+                fields=["company", "rank", "-number", "due_at"],
+                condition=models.Q(due_at__isnull=False),
+                name="issues_due",
+            ),
+            *(
+                models.Index(
+                    fields=["company", column, "rank", "-number"],
+                    condition=NOT_BY_HAND,
+                    name=f"issues_by_{column}",
+                )
+                for column in ("origin_kind", "origin_id")
             ),
             models.Index(fields=["company", "-number"]),
+            models.Index(fields=["company", "-updated_at"]),
             models.Index(fields=["company", "status", "-number"]),
             models.Index(
                 fields=["company", "completed_at"],

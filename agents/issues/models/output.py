@@ -135,7 +135,10 @@ class WorkProduct(Authored):
     class Meta:
         verbose_name = _("work product")
         verbose_name_plural = _("work products")
-        indexes = [models.Index(fields=["company", "-id"])]
+        indexes = [
+            models.Index(fields=["company", "-id"]),
+            models.Index(fields=["company", "review_state", "created_at"]),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["issue", "type"],

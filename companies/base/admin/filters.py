@@ -37,18 +37,30 @@ class LeanChangeList(ChangeList):
     def apply_select_related(self, qs: Any) -> Any:
         return super().apply_select_related(qs).defer(*self.model_admin.list_leaves_out)  # type: ignore[attr-defined]
 
+    def get_results(self, request: Any) -> None:
+        """Ids first: given all at once, the database would join every match before it sorts."""
+        super().get_results(request)
+        rows = self.root_queryset.filter(pk__in=self.paginator.ids[: self.list_per_page])
+        self.result_list = self.apply_select_related(rows).order_by(*self.queryset.query.order_by)
+
     def _get_deterministic_ordering(self, ordering: list[Any]) -> list[Any]:
         """Adding the id, as Django does, would keep the database from using our indexes."""
         return list(dict.fromkeys(ordering)) or ["-pk"]
 
 
 class NextPagePaginator(Paginator):
-    """Counts only far enough to know whether another page follows this one."""
+    """Looks only far enough to know whether another page follows this one."""
 
     def __init__(self, rows: Any, per_page: int, number: int) -> None:
         super().__init__(rows, per_page)
-        self._rows, self._number = rows, number
+        self._rows, self._skipped = rows, (number - 1) * per_page
+
+    @cached_property
+    def ids(self) -> list[Any]:
+        """Those of this page, and the first of the next."""
+        ids = self._rows.values_list("pk", flat=True)
+        return list(ids[self._skipped : self._skipped + self.per_page + 1])
 
     @cached_property
     def count(self) -> int:
-        return self._rows.order_by().values("pk")[: self._number * self.per_page + 1].count()
+        return self._skipped + len(self.ids)

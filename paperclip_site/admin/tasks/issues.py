@@ -1,6 +1,9 @@
+from collections import defaultdict
 from typing import Any
 
 from django.contrib import admin, messages
+from django.db.models import Window
+from django.db.models.functions import RowNumber
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.html import format_html
@@ -38,6 +41,18 @@ def _setting(label: Any, **changes: Any) -> Any:
 
     action.__name__ = "set_" + "_".join(changes.values())
     return action
+
+
+def _newest_in_lanes(rows: Any) -> dict[str, list[int]]:
+    """Each lane's task numbers, as far as they are counted. Only the done ones are very many."""
+    rows = rows.order_by("-number").values_list("status", "number")
+    unfinished = rows.filter(status__in=[lane for lane in LANES if lane != Status.DONE])
+    placed = unfinished.alias(place=Window(RowNumber(), partition_by="status", order_by="-number"))
+    done = rows.filter(status=Status.DONE)[: MOST_COUNTED + 1]
+    numbers = defaultdict(list)
+    for status, number in (*placed.filter(place__lte=MOST_COUNTED + 1), *done):
+        numbers[status].append(number)
+    return numbers
 
 
 @admin.register(Issue)
@@ -160,18 +175,18 @@ class IssueAdmin(ConversationAdmin):
     @list_view
     def board(self, request: HttpRequest) -> HttpResponse:
         changelist = self.get_changelist_instance(request)
-        lanes = []
-        for status in LANES:
-            rows = changelist.queryset.filter(status=status)
-            query = changelist.get_query_string({"status": status.value})
-            lanes.append(
-                {
-                    "status": status,
-                    "cards": rows.order_by("-number")[:LANE_CARDS],
-                    "count": rows.order_by().values("pk")[: MOST_COUNTED + 1].count(),
-                    "url": self.list_url() + query,
-                }
-            )
+        numbers = _newest_in_lanes(changelist.queryset)
+        shown = [number for lane in LANES for number in numbers[lane][:LANE_CARDS]]
+        cards = changelist.apply_select_related(self.get_queryset(request).filter(number__in=shown))
+        lanes = [
+            {
+                "status": status,
+                "cards": [card for card in cards if card.status == status],
+                "count": len(numbers[status]),
+                "url": self.list_url() + changelist.get_query_string({"status": status.value}),
+            }
+            for status in LANES
+        ]
         context = {"cl": changelist, "lanes": lanes, "most_counted": MOST_COUNTED}
         return self.show(request, "tasks/board.html", gettext("Tasks"), **context)
 

@@ -37,7 +37,9 @@ def why_agents(agents: Sequence[Agent], company: Company) -> dict[UUID, Why]:
 
 def _first_of_each(rows: QuerySet[Any], key: str, ids: list[UUID], *order: str) -> dict[UUID, Any]:
     place = Window(RowNumber(), partition_by=key, order_by=order)
-    firsts = rows.filter(**{f"{key}__in": ids}).annotate(place=place).filter(place=1)
+    # In a query of its own, or SQLite would read all that these agents ever had, to spare a sort.
+    theirs = rows.filter(**{f"{key}__in": ids}).values("pk")
+    firsts = rows.filter(pk__in=theirs).annotate(place=place).filter(place=1)
     return {getattr(row, key): row for row in firsts}
 
 

@@ -128,5 +128,5 @@ def cancel_run(actor: Actor, run: Run) -> Json:
     deadline = time.monotonic() + CANCEL_WAIT_SECONDS
     while run.is_live and time.monotonic() < deadline:
         time.sleep(0.025)
-        run.refresh_from_db()
+        run = prepared(Run).need(pk=run.pk)
     return RUN.one(run)

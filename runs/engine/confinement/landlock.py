@@ -5,6 +5,7 @@ So "everything but this" is spelt by granting, at each level above a protected p
 
 import os
 import stat
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -105,9 +106,12 @@ class Sandbox:
         handled = int(get_supported_fs(version)) | (CONNECT if version >= CONNECT_ABI else 0)
         scoped = get_supported_scope(version) & (Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
         rules = kernel.create_ruleset(kernel.RulesetAttr(handled, 0, scoped))
+        granted: dict[str, int] = defaultdict(int)
         try:
             for path, access in self._grants():
-                _grant(rules, path, access & handled)
+                granted[path] |= access & handled
+            for path, access in granted.items():
+                _grant(rules, path, access)
             yield [rules]
         finally:
             os.close(rules)

@@ -1,5 +1,6 @@
 """Turns a bearer token into an actor: a person's token, an agent's key or a run's token."""
 
+from functools import lru_cache
 from uuid import UUID
 
 import jwt
@@ -47,10 +48,16 @@ def actor_of_token(token: str, run_id: str | None = None, *, is_request: bool = 
 
 def _actor_of_run_token(token: str) -> Actor | None:
     try:
-        claims = jwt.decode(token, _signing_key(), ["HS256"])
+        return _inside(*_run_and_agent(token))
     except jwt.InvalidTokenError:
         return None
-    return _inside(UUID(claims["run_id"]), UUID(claims["sub"]))
+
+
+@lru_cache(maxsize=1024)
+def _run_and_agent(token: str) -> tuple[UUID, UUID]:
+    """Only the signature's check is remembered. Whether the run is live is asked each time."""
+    claims = jwt.decode(token, _signing_key(), ["HS256"])
+    return UUID(claims["run_id"]), UUID(claims["sub"])
 
 
 def _inside(run_id: UUID | None, agent_id: UUID | None) -> Actor | None:

@@ -1,6 +1,5 @@
 """How an interaction ends, and who hears of it. Call these inside the change's transaction."""
 
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
@@ -69,8 +68,9 @@ def announce(actor: Actor, interaction: Interaction) -> None:
 
 def expire_superseded(actor: Actor, issue: Issue) -> None:
     """A person's comment takes the place of an answer."""
-    for interaction in _pending(issue).exclude(kind=Kind.SUGGEST_TASKS):
-        if interaction.payload.get("supersedeOnUserComment", True):
+    for interaction in _pending(issue):
+        gives_way = interaction.payload.get("supersedeOnUserComment", True)
+        if gives_way and interaction.kind != Kind.SUGGEST_TASKS:
             settle(actor, interaction, Status.EXPIRED, {"outcome": "superseded_by_comment"})
 
 
@@ -93,10 +93,10 @@ def expire_outdated(actor: Actor, document: Document) -> None:
         announce(actor, interaction)
 
 
-def _pending(issue: Issue) -> QuerySet[Interaction]:
+def _pending(issue: Issue) -> list[Interaction]:
     if not issue.parts & Part.INTERACTIONS:
-        return Interaction.objects.none()
-    return issue.interactions.filter(status=Status.PENDING)
+        return []
+    return list(issue.interactions.filter(status=Status.PENDING))
 
 
 def _is_stranded(issue: Issue) -> bool:

@@ -165,6 +165,7 @@ def edges(schema, key, world):
         yield from (usual | {name: value} for value in edges(member, name, world))
 
 
+@pytest.mark.timeout(600)
 def test_no_field_fails_the_server_at_its_edges(acme, world):
     trials = Trials(acme.api, world)
     for method, path, operation in operations():

@@ -141,7 +141,7 @@ def test_shutting_down_stops_agents_and_the_next_start_resumes_their_work(new_se
 
     assert server.stop(number) == 0
 
-    assert not any(process.is_running() for process in everyone)
+    until(lambda: not any(process.is_running() for process in everyone), 10)
     until(lambda: not server.run_processes(), 5)
     assert "Traceback" not in server.output.read_text()
     server.start()

@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 import sys
 
@@ -6,6 +7,7 @@ import httpx
 import pytest
 
 from paperclip_site import cli
+from tests.support.api import until
 
 
 def refusal(done):
@@ -19,7 +21,7 @@ def test_a_first_start_migrates_and_prints_a_link_that_signs_in_once(new_server)
     server = new_server(empty=True, LANG="", LC_ALL="POSIX")
     server.token = "not asked for"
     server.start()
-    link = server.output.read_text().split()[-1]
+    link = until(lambda: re.search(r"Sign in .*(http\S+)\n", server.output.read_text()))[1]
 
     first, second = (httpx.Client(trust_env=False, follow_redirects=True).get(link) for _ in "12")
 

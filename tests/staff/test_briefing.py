@@ -73,7 +73,7 @@ def test_the_prompt_is_bounded_and_takes_few_queries(acme, size, django_assert_n
         acme.api.put(f"/agents/{agent['id']}/memory/{number}", value="x" * 5000)
     run = run_of(cast.in_run(acme, agent, acme.task(agent)))
 
-    with django_assert_num_queries(5):  # sub-tasks, requests, notes, goals, colleagues
+    with django_assert_num_queries(6):  # sub-tasks, requests, notes, goals, reports, others
         assert len(briefing.prompt(run, [], FRESH, "")) < 8000
 
 

@@ -28,5 +28,5 @@ def drop(apps, editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("issues", "0003_outputs_and_search")]
+    dependencies = [("issues", "0002_initial")]
     operations = [migrations.RunPython(create, drop)]

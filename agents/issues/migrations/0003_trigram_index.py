@@ -28,5 +28,5 @@ def drop(apps, editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("issues", "0002_initial")]
+    dependencies = [("issues", "0002_links")]
     operations = [migrations.RunPython(create, drop)]

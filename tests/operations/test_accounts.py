@@ -15,6 +15,8 @@ from tests.support.api import until
 from tests.support.office import Office
 from tests.support.server import free_port
 
+pytestmark = pytest.mark.one_database
+
 
 class Provider(BaseHTTPRequestHandler):
     """An OpenID Connect provider that signs in whoever `server.claims` describes."""

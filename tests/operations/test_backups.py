@@ -206,6 +206,7 @@ def test_retention_drops_old_logs_and_keeps_runs_spend_and_the_audit_trail(acme)
 
 
 @pytest.mark.skipif(bool(POSTGRES), reason="the same on both databases")
+@pytest.mark.one_database
 def test_attachments_can_live_in_s3_and_are_backed_up_from_there(new_server, tmp_path):
     import boto3
     from moto.server import ThreadedMotoServer

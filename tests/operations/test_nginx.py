@@ -7,12 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import pytest
 from websockets.sync.client import connect
 
 from tests.support.api import Api, until
 from tests.support.office import HOLD, Office, sh
 from tests.support.programs import program
 from tests.support.server import free_port
+
+pytestmark = pytest.mark.one_database
 
 SITE = Path(__file__).parents[2] / "docs" / "deploy" / "nginx.conf"
 

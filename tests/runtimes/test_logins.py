@@ -16,6 +16,8 @@ from paperclip_kit.logins import Loan, renewal
 STUB = """#!{python}
 import fcntl, json, os, sys, time
 from pathlib import Path
+
+pytestmark = pytest.mark.one_database
 style, provider = os.environ["STYLE"], Path(os.environ["PROVIDER"])
 login = Path(os.environ["CLAUDE_CONFIG_DIR"], ".credentials.json")
 if style == "rename":

@@ -25,6 +25,8 @@ from runs.adapters.registry import ADAPTERS
 from runs.adapters.reports import ReportReader
 from tests.runtimes.captures import EXIT_CODES, FOLDER, calls, captured, feed, replay, tokens
 
+pytestmark = pytest.mark.one_database
+
 DROID = Path(__file__).parents[2] / "docs/examples/paperclip-droid/paperclip_droid.py"
 READERS = {
     name: ADAPTERS[name].reader

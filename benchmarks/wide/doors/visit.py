@@ -8,7 +8,7 @@ from typing import Any
 from django.db import connection, transaction
 from django.test import Client
 
-from agents.issues.models import Issue, Label
+from agents.issues.models import Label
 from agents.routines.models import Routine
 from agents.staff.models import Agent
 from companies.org.credentials import board_token_create
@@ -61,8 +61,11 @@ class Visit:
         board.user = owner
         self.office = office = Office(board, existing={"id": str(company.pk)})
 
-        def first(model: Any, order: str = "created_at") -> str:
-            return str(model.objects.filter(company=company).order_by(order).first().pk)
+        def first(model: Any) -> str:
+            return str(model.objects.filter(company=company).earliest("created_at").pk)
+
+        # The last of the generated ones: timing the server adds a task, and a run without one.
+        run = Run.objects.filter(company=company).exclude(issue=None).latest("created_at")
 
         self.busy = {
             "agent": first(Agent),
@@ -70,8 +73,8 @@ class Visit:
             "goal": first(Goal),
             "label": first(Label),
             "routine": first(Routine),
-            "issue": first(Issue, "-number"),
-            "run": first(Run, "-created_at"),
+            "issue": str(run.issue_id),
+            "run": str(run.pk),
         }
         self.fresh = furnish(office)
         # The busiest agent, at work on a task of its own.

@@ -6,7 +6,7 @@ from paperclip_site.web.front_door import FrontDoor
 from paperclip_site.web.handler import PooledHandler, Receive, Scope, Send
 from runs.sockets import CompanyEvents
 
-_api = PooledHandler("api", threads=4, with_middleware=False)
+_api = PooledHandler("api", threads=8, with_middleware=False)
 _pages = PooledHandler("pages", threads=4, with_middleware=True)
 _sockets = URLRouter(
     [

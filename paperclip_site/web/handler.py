@@ -21,11 +21,16 @@ Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 
 CHUNK_BYTES = 2**16
+# More requests at once only fight over the interpreter, and slow the one that holds the write lock.
+AT_ONCE = 2
+# A request that takes longer than this gives up its turn, so that it holds up no others.
+TURN_SECONDS = 0.05
 
 
 class PooledHandler(ASGIHandler):
     def __init__(self, name: str, *, threads: int, with_middleware: bool) -> None:
         self._pool = ThreadPoolExecutor(threads, name)
+        self._turns = asyncio.Semaphore(AT_ONCE)
         self._is_bare = not with_middleware
         if with_middleware:
             self.load_middleware(is_async=False)
@@ -41,8 +46,11 @@ class PooledHandler(ASGIHandler):
         except RequestAborted:
             return
         with body:
-            loop = asyncio.get_running_loop()
-            response = await loop.run_in_executor(self._pool, self._respond, scope, body)
+            async with self._turns:
+                loop = asyncio.get_running_loop()
+                answer = loop.run_in_executor(self._pool, self._respond, scope, body)
+                await asyncio.wait([answer], timeout=TURN_SECONDS)
+            response = await answer
         if not response.streaming:
             await self.send_response(response, send)
             return

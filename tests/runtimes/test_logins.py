@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 from paperclip_kit.logins import Loan, renewal
 
+pytestmark = pytest.mark.one_database
+
 # Like the real programs, it renews under a lock beside the file, and the "provider" accepts each
 # token once. `rename` is how Claude Code saves, `beside` how Codex does, `in_place` how Pi does.
 STUB = """#!{python}
 import fcntl, json, os, sys, time
 from pathlib import Path
-
-pytestmark = pytest.mark.one_database
 style, provider = os.environ["STYLE"], Path(os.environ["PROVIDER"])
 login = Path(os.environ["CLAUDE_CONFIG_DIR"], ".credentials.json")
 if style == "rename":

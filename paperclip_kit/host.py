@@ -86,12 +86,13 @@ def import_file(name: str) -> ModuleType:
     path = Path(name).expanduser().resolve()
     module_name = f"agent_{path.stem}"
     spec = importlib.util.spec_from_file_location(module_name, path)
-    if not path.is_file() or spec is None or spec.loader is None:
+    if not path.is_file() or spec is None:
         raise RunFailure("setup", f"There is no Python file at {path}. Give its full path.")
     sys.path.append(str(path.parent))
     module = sys.modules[module_name] = importlib.util.module_from_spec(spec)
     try:
-        spec.loader.exec_module(module)
+        # Not from cached bytecode, which misses an edit of the same length in the same second.
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         raise RunFailure("setup", f"{path.name} could not be loaded: {explained(error)}") from error
     return module

@@ -1,6 +1,7 @@
 """Python agents: confined, under a real server."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -324,7 +325,9 @@ def test_the_server_never_imports_the_file_and_sees_when_it_changes(server, offi
     agent = hire_function(office, file)
     assert perform(office, agent, {"number": 1})["output"] == {"value": 2}
 
+    saved_at = file.stat().st_mtime_ns
     source(told + DOUBLE.replace("number", "figure"))
+    os.utime(file, ns=(saved_at, saved_at + 1000))
 
     assert perform(office, agent, {"figure": 2})["output"] == {"value": 4}
     importers = set(map(int, file.with_name("importers").read_text().split()))

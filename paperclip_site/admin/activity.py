@@ -82,7 +82,7 @@ class HistoryFilter(admin.SimpleListFilter):
         if not (wanted := self.value()):
             return []
         lines = model_admin.get_queryset(request).filter(entity_id=wanted)
-        return [(wanted, lines.values_list("entity_name", flat=True).first() or "?")]
+        return [(wanted, lines.values_list("entity_name", flat=True).first() or "…")]
 
     def queryset(self, request: Any, queryset: Any) -> Any:
         return queryset.filter(entity_id=self.value())

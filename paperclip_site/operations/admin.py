@@ -39,6 +39,9 @@ class HostAdmin(ModelAdmin):
 
     has_change_permission = has_delete_permission = has_add_permission
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return super().changelist_view(request, {"title": _("Hosts")})
+
     def get_queryset(self, request: HttpRequest) -> Any:
         running = Run.objects.filter(status=Run.Status.RUNNING, host=OuterRef("name"))
         return Host.objects.annotate(

@@ -35,8 +35,7 @@ _TOTALS = [Func(F(measure), function="SUM") for measure in MEASURES]
 
 
 def used_by_run(run_id: UUID) -> Counter[str]:
-    (totals,) = prepared(CostEvent).filter(run_id=run_id).order_by().values_list(*_TOTALS)
-    return Counter({name: int(total or 0) for name, total in zip(MEASURES, totals, strict=True)})
+    return added(prepared(CostEvent).filter(run_id=run_id).order_by().values_list(*_TOTALS))
 
 
 def counted(used: Mapping[str, int], *, with_subscriptions: bool = True) -> int:
@@ -85,8 +84,8 @@ def limits_on(ids: Set[Any], *, in_companies: Set[UUID] = frozenset()) -> dict[L
     `in_companies` adds the limits of every project and task there.
     """
     ids = ids - {None}
-    covering = prepared(Limit.sub_tasks.through).filter(issue_id__in=set(ids))
-    wanted = Q(scope_id__in=set(ids)) | Q(pk__in=set(covering.values_list("limit_id", flat=True)))
+    covering = prepared(Limit.sub_tasks.through).filter(issue_id__in=ids)
+    wanted = Q(scope_id__in=ids) | Q(pk__in=set(covering.values_list("limit_id", flat=True)))
     if in_companies:
         wanted |= Q(company_id__in=set(in_companies), scope_type__in=(Scope.PROJECT, Scope.ISSUE))
     return _scopes(list(prepared(Limit).filter(wanted, micros__gt=0)))
